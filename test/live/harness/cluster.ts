@@ -2,7 +2,7 @@ import { controlPlaneFiles, startApiServer } from './api-server';
 import type { ApiServer, ApiServerOptions } from './api-server';
 import { clientImageName, startClientPod, type Client, type ClientOptions } from './client';
 import { clusterReport } from './cluster-report';
-import { coreDnsBinary } from './coredns';
+import { coreDnsBinary } from './versions';
 import type { Files, Host } from './host';
 import { clientImage, withImage, type ImageOptions } from './image';
 import { importImage, joinNode, startMachine, type ClusterNode } from './node';

@@ -1,9 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import type { ApiServer } from './api-server';
 import { startHost, type Host, type HostOptions } from './host';
 import type { Daemon } from './process';
 import { orStop } from './running';
-import { condaPath } from './tools';
+import { coreDnsBinary } from './versions';
 
 const corefilePath = '/etc/coredns/Corefile';
 
@@ -13,8 +12,8 @@ export interface CoreDnsOptions extends HostOptions {
   readonly env?: Readonly<Record<string, string>>;
   /** Gives the `kubernetes` plugin a pod's credentials for this API server. */
   readonly apiServer?: Pick<ApiServer, 'podEnv' | 'podFiles'>;
-  /** @default - coreDnsBinary() */
-  readonly binary?: string;
+  /** One of `COREDNS_VERSIONS`. @default - coreDnsVersion() */
+  readonly version?: string;
 }
 
 /** CoreDNS on a host of its own. */
@@ -31,25 +30,9 @@ export interface CoreDns extends Host {
   restart(): Promise<void>;
 }
 
-/** The CoreDNS under test: `COREDNS_BINARY`, or else conda-forge's. */
-export function coreDnsBinary(): string {
-  return process.env.COREDNS_BINARY || condaPath('coredns', 'bin/coredns');
-}
-
-let version: string | undefined;
-
-/** Its version, such as "1.8.4". Synchronous, so that test tables can depend on it. */
-export function coreDnsVersion(): string {
-  version ??= /CoreDNS-(\d+\.\d+\.\d+)/.exec(
-    String(execFileSync(coreDnsBinary(), ['-version'])),
-  )?.[1];
-  if (!version) throw new Error(`${coreDnsBinary()} is not CoreDNS. Check COREDNS_BINARY.`);
-  return version;
-}
-
 /** Starts CoreDNS on an unchanged Corefile. If it refuses to start, rejects with its output. */
 export async function startCoreDns(options: CoreDnsOptions): Promise<CoreDns> {
-  const { corefile, apiServer, binary = coreDnsBinary() } = options;
+  const { corefile, apiServer, version } = options;
   const host = await startHost({
     ...options,
     files: {
@@ -62,7 +45,7 @@ export async function startCoreDns(options: CoreDnsOptions): Promise<CoreDns> {
   const launch = async (attemptsLeft = 3): Promise<void> => {
     await daemon?.stop();
     const env = { ...apiServer?.podEnv, ...options.env };
-    daemon = host.spawn([binary, '-conf', corefilePath], { env });
+    daemon = host.spawn([coreDnsBinary(version), '-conf', corefilePath], { env });
     // The banner follows the binding of every listener.
     await daemon.waitForLog(/^CoreDNS-\d/m);
     // On a busy machine it gives up waiting for the API after 5 s, and serves SERVFAIL.

@@ -8,13 +8,14 @@ export { addressesOf, ask, type AskOptions, type Reply, type ReplyRecord } from 
 export { eventually, type EventuallyOptions } from './eventually';
 
 // CoreDNS alone, the outside world's DNS, and an API server for the kubernetes plugin.
+export { startCoreDns, type CoreDns, type CoreDnsOptions } from './coredns';
 export {
+  COREDNS_VERSIONS,
   coreDnsBinary,
   coreDnsVersion,
-  startCoreDns,
-  type CoreDns,
-  type CoreDnsOptions,
-} from './coredns';
+  coreDnsWith,
+  coreDnsWithout,
+} from './versions';
 export {
   startUpstream,
   type Upstream,
@@ -43,6 +44,6 @@ export { run, spawn, type Command, type Daemon, type RunOptions, type RunResult 
 export { gatewayAddress, gatewayAddress6 } from './network';
 
 // The tools that test/live/tools declares, and the sandbox itself.
-export { condaPath, unpackedPath, which } from './tools';
+export { condaPath, goProgram, unpackedPath, which } from './tools';
 export { inSandbox, runInSandbox, scratchFolder } from './sandbox';
 export { stopEverything } from './running';

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { run } from './process';
-import { condaPath, toolCache, toolNeeds, unpackedPath } from './tools';
+import { condaPath, goProgram, toolCache, toolNeeds, toolsFolder, unpackedPath } from './tools';
 
 const slow = { timeout: 1_200_000, env: { DEBIAN_FRONTEND: 'noninteractive' } };
 const aptGet = ['apt-get', '-qq', '-o', 'DPkg::Lock::Timeout=600'];
@@ -25,6 +25,7 @@ async function findMissing() {
     debian: toolNeeds.debian.filter((name) => !states.includes(`${name} installed`)),
     unpacked: toolNeeds.debianUnpacked.filter((name) => !existsSync(unpackedPath(name))),
     conda: Object.keys(toolNeeds.conda).filter((name) => !existsSync(completeMark(name))),
+    go: Object.keys(toolNeeds.go).filter((name) => !existsSync(goProgram(name))),
   };
 }
 
@@ -68,12 +69,40 @@ async function createEnvironment(name: string): Promise<void> {
   await writeFile(completeMark(name), '');
 }
 
+async function installGoProgram(name: string): Promise<void> {
+  const source = toolNeeds.go[name] ?? '';
+  const work = await mkdtemp(join(toolCache, 'build-'));
+  const env = {
+    GOBIN: work,
+    GOPATH: join(toolCache, 'go-modules'),
+    GOCACHE: join(toolCache, 'go-build'),
+    GOROOT: undefined,
+    GOTOOLCHAIN: 'local',
+    // A static program, as in the official images.
+    CGO_ENABLED: '0',
+    // The compiler spends a quarter of its time on garbage otherwise.
+    GOGC: '400',
+  };
+  // Nothing here reads debugging symbols, which are slow to write.
+  const flags = ['-modcacherw', '-buildvcs=false', '-gcflags=all=-dwarf=false', '-ldflags=-s -w'];
+  try {
+    const command = [condaPath('go', 'bin/go'), 'install', ...flags];
+    const [target, cwd] = source.includes('@') ? [source, work] : ['.', join(toolsFolder, source)];
+    await run([...command, target], { ...slow, env, cwd });
+    const [program = ''] = await readdir(work);
+    await mkdir(dirname(goProgram(name)), { recursive: true });
+    await rename(join(work, program), goProgram(name));
+  } finally {
+    await rm(work, { recursive: true, force: true });
+  }
+}
+
 /** Installs whatever test/live/tools declares and the machine lacks. */
 export async function installTools(): Promise<void> {
   if (Object.values(await findMissing()).flat().length === 0) return;
   await withLock(async () => {
     // Another run may have done the work while this one waited.
-    const { debian, unpacked, conda } = await findMissing();
+    const { debian, unpacked, conda, go } = await findMissing();
     if (conda.length > 0) {
       await requireProgram(
         'micromamba',
@@ -95,6 +124,10 @@ export async function installTools(): Promise<void> {
     for (const name of conda) {
       console.error(`Fetching from conda-forge: ${toolNeeds.conda[name]?.join(', ')}`);
       await createEnvironment(name);
+    }
+    for (const name of go) {
+      console.error(`Installing with Go: ${toolNeeds.go[name]}`);
+      await installGoProgram(name);
     }
   });
 }

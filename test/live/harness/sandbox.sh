@@ -4,7 +4,8 @@ set -euo pipefail
 
 mount -t tmpfs -o mode=755 tmpfs /run
 state=/run/cluster-dns-live
-mkdir -p $state/etc $state/addresses
+mkdir -p $state/etc $state/addresses $state/bin
+ln -s "$COREDNS_BINARY" $state/bin/coredns
 # Files of users outside the id map cannot be read, and nothing here needs them.
 cp -a /etc/. $state/etc 2>/dev/null || test -f $state/etc/passwd
 rm -f $state/etc/{resolv.conf,hosts}

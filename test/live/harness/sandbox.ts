@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { installTools } from './install';
 import { toolPath } from './tools';
+import { coreDnsBinary } from './versions';
 
 /** In memory and private to one run. Must match sandbox.sh. */
 export const stateFolder = '/run/cluster-dns-live';
@@ -35,15 +36,11 @@ function sandboxEnvironment(): NodeJS.ProcessEnv {
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !machineOnly.test(name)),
   );
-  if (env.COREDNS_BINARY) {
-    env.COREDNS_BINARY = resolve(env.INIT_CWD ?? '.', env.COREDNS_BINARY);
-    if (!existsSync(env.COREDNS_BINARY)) {
-      throw new Error(`COREDNS_BINARY names ${env.COREDNS_BINARY}, which does not exist.`);
-    }
-  }
   return {
     ...env,
-    PATH: toolPath(),
+    // Absolute, because tests change their folder.
+    COREDNS_BINARY: coreDnsBinary(),
+    PATH: `${stateFolder}/bin:${toolPath()}`,
     CHECKPOINT_DISABLE: '1',
     DISABLE_VERSION_CHECK: 'true',
     CDK8S_CHECK_UPGRADE: 'false',

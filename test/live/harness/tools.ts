@@ -8,7 +8,11 @@ export interface ToolNeeds {
   readonly debian: string[];
   readonly debianUnpacked: string[];
   readonly conda: Record<string, string[]>;
+  /** `MODULE@VERSION`, or a folder of test/live/tools that holds a program of our own. */
+  readonly go: Record<string, string>;
 }
+
+export const toolsFolder = join(__dirname, '..', 'tools');
 
 export const toolCache = resolve(
   process.env.CLUSTER_DNS_TOOLS ??
@@ -18,19 +22,19 @@ export const toolCache = resolve(
 const union = (a: string[] = [], b: string[] = []) => [...new Set([...a, ...b])].sort();
 
 function readNeeds(): ToolNeeds {
-  const folder = join(__dirname, '..', 'tools');
-  const all = { debian: [] as string[], debianUnpacked: [] as string[] };
+  const all = { debian: [] as string[], debianUnpacked: [] as string[], go: {} };
   const conda: ToolNeeds['conda'] = {};
-  for (const file of readdirSync(folder).filter((name) => name.endsWith('.json'))) {
-    const needs: Partial<ToolNeeds> = JSON.parse(readFileSync(join(folder, file), 'utf8'));
+  for (const file of readdirSync(toolsFolder).filter((name) => name.endsWith('.json'))) {
+    const needs: Partial<ToolNeeds> = JSON.parse(readFileSync(join(toolsFolder, file), 'utf8'));
     const stray = Object.keys(needs).find((key) => !(key in all) && key !== 'conda');
     if (stray) {
       throw new Error(
-        `test/live/tools/${file}: "${stray}" is not debian, debianUnpacked or conda.`,
+        `test/live/tools/${file}: "${stray}" is not debian, debianUnpacked, conda or go.`,
       );
     }
     all.debian = union(all.debian, needs.debian);
     all.debianUnpacked = union(all.debianUnpacked, needs.debianUnpacked);
+    Object.assign(all.go, needs.go);
     for (const [name, packages] of Object.entries(needs.conda ?? {})) {
       conda[name] = union(conda[name], packages);
     }
@@ -40,13 +44,25 @@ function readNeeds(): ToolNeeds {
 
 export const toolNeeds = readNeeds();
 
+/** Tools are named by content, so that checkouts with different needs share one cache. */
+const digestOf = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 8);
+
 /** The root of a conda environment declared in test/live/tools, or a path beneath it. */
 export function condaPath(environment: string, ...path: string[]): string {
   const packages = toolNeeds.conda[environment];
   if (!packages) throw new Error(`Declare "${environment}" under "conda" in test/live/tools.`);
-  // Named by content, so that checkouts with different needs share one cache.
-  const digest = createHash('sha256').update(packages.join(' ')).digest('hex').slice(0, 8);
-  return join(toolCache, 'conda', `${environment}-${digest}`, ...path);
+  return join(toolCache, 'conda', `${environment}-${digestOf(packages.join(' '))}`, ...path);
+}
+
+/** A Go program that is declared in test/live/tools. */
+export function goProgram(name: string): string {
+  const source = toolNeeds.go[name];
+  if (!source) throw new Error(`Declare "${name}" under "go" in test/live/tools.`);
+  const folder = join(toolsFolder, source);
+  const content = source.includes('@')
+    ? [source]
+    : readdirSync(folder).map((file) => readFileSync(join(folder, file), 'utf8'));
+  return join(toolCache, 'go', `${name}-${digestOf(content.join())}`);
 }
 
 /** The root of an unpacked Debian package, or a path beneath it. */
