@@ -1,7 +1,8 @@
 // Runs the live tests: every file, or those of the areas named. Each file gets a sandbox, and several
 // run at once. Other arguments go to one jest; `--exec COMMAND...` runs another command instead.
-import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { join, relative } from 'node:path';
+// LIVE_RECORD=1 saves how long each file took, by which later runs are scheduled.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { runInSandbox, stateFolder } from '../test/live/harness/sandbox';
 
 const JEST = [require.resolve('jest/bin/jest'), '--selectProjects', 'live', '--runInBand'];
@@ -19,24 +20,31 @@ const jest = (args: readonly string[], output?: (text: string) => void): Promise
 const LIVE = join(__dirname, '../test/live');
 
 /** A file's folder under test/live, or else its own name. */
-const areaOf = (file: string): string => relative(LIVE, file).replace(/[/.].*/, '');
+const areaOf = (file: string): string => file.replace(/[/.].*/, '');
 
+const TIMES = join(LIVE, 'seconds.json');
+const seconds: Record<string, number> = JSON.parse(readFileSync(TIMES, 'utf8'));
+/** A file that was never timed may be the slowest. */
+const secondsOf = (file: string): number => seconds[file] ?? Number.MAX_SAFE_INTEGER;
+
+/** The slowest first, so that the lanes end together. */
 const FILES = readdirSync(LIVE, { recursive: true, encoding: 'utf8' })
-  .filter((path) => path.endsWith('.test.ts'))
-  .map((path) => join(LIVE, path))
-  // Larger files tend to take longer, and should not be the last to start.
-  .sort((a, b) => statSync(b).size - statSync(a).size);
+  .filter((file) => file.endsWith('.test.ts'))
+  .sort((a, b) => secondsOf(b) - secondsOf(a));
 const AREAS = [...new Set(FILES.map(areaOf))].sort();
 
 async function runFiles(files: readonly string[]): Promise<number> {
-  const isAlone = (file: string): boolean => RUNS_ALONE.test(readFileSync(file, 'utf8'));
+  const isAlone = (file: string): boolean =>
+    RUNS_ALONE.test(readFileSync(join(LIVE, file), 'utf8'));
   const failed: string[] = [];
   const lane = async (queue: string[]): Promise<void> => {
     for (let file = queue.shift(); file !== undefined; file = queue.shift()) {
       let output = '';
-      const code = await jest(['--runTestsByPath', file], (text) => (output += text));
+      const start = Date.now();
+      const code = await jest(['--runTestsByPath', join(LIVE, file)], (text) => (output += text));
       process.stdout.write(output);
-      if (code !== 0) failed.push(relative('.', file));
+      if (code === 0) seconds[file] = Math.ceil((Date.now() - start) / 1000);
+      else failed.push(`test/live/${file}`);
     }
   };
 
@@ -45,6 +53,8 @@ async function runFiles(files: readonly string[]): Promise<number> {
   const together = files.filter((file) => !isAlone(file));
   await Promise.all(Array.from({ length: LANES }, () => lane(together)));
   await lane(files.filter(isAlone));
+  if (process.env.LIVE_RECORD)
+    writeFileSync(TIMES, `${JSON.stringify(seconds, [...FILES].sort(), 2)}\n`);
   for (const file of failed) console.log(`Failed: ${file}`);
   console.log(`Files: ${files.length - failed.length} passed, ${failed.length} failed`);
   return files.length > 0 && failed.length === 0 ? 0 : 1;

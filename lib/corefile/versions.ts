@@ -1,7 +1,16 @@
 import { isAtLeast } from '../base/version';
 
 /** The last patch of each minor release whose source the plugin facts were read from. */
-const LAST_PATCH = { '1.8': 7, '1.9': 4, '1.10': 1, '1.11': 4, '1.12': 4, '1.13': 2, '1.14': 7 };
+const LAST_PATCH = {
+  '1.8': 7,
+  '1.9': 4,
+  '1.10': 1,
+  '1.11': 4,
+  '1.12': 4,
+  '1.13': 2,
+  '1.14': 7,
+  '1.15': 0,
+};
 
 /** Oldest first. 1.11.2 was never released. */
 export const KNOWN_VERSIONS: readonly string[] = Object.entries(LAST_PATCH)
@@ -9,12 +18,12 @@ export const KNOWN_VERSIONS: readonly string[] = Object.entries(LAST_PATCH)
   .filter((version) => isAtLeast(version, '1.8.4') && version !== '1.11.2');
 
 export const OLDEST_VERSION = '1.8.4';
-export const NEWEST_VERSION = '1.14.7';
+export const NEWEST_VERSION = '1.15.0';
 
 /**
  * The first CoreDNS with each behaviour that the library depends on. Options that only `check`
  * needs to know have their versions in the tables of `plugins/`.
- * @see https://github.com/coredns/coredns/tree/v1.14.7/notes
+ * @see https://github.com/coredns/coredns/tree/v1.15.0/notes
  */
 export const SINCE = {
   /** A block's plugins are set up once. Before, they were set up again for each of its zones. */
@@ -72,6 +81,9 @@ export const SINCE = {
   wildcardStopsAtEmptyNames: '1.14.7',
   /** The zone of a server block may have capitals. */
   zonesInAnyCase: '1.14.7',
+  forwardOverQuic: '1.15.0',
+  /** A zone file is refused if its SOA is not at the zone's own name. */
+  soaAtOrigin: '1.15.0',
 } as const;
 
 export type Behaviour = keyof typeof SINCE;

@@ -112,9 +112,11 @@ export class LookupContext {
     if (records && !this.teamTables.has(key)) {
       const granted = new Set(this.model.teams.find(({ name }) => name === team)?.zones);
       const zones = this.names.overlays.has(zone) ? granted : this.index.teamZones;
-      const own = records.filter(({ name }) => enclosingZone(baseOf(name), zones) === zone);
       // A grant does not carry the layout's kubernetes.ttl.
-      const all = clusterRecords(own, { ...this.model, kubernetes: {} });
+      const all = clusterRecords(records, { ...this.model, kubernetes: {} }).filter(
+        // A reverse name lies in another zone than its record.
+        ({ name }) => enclosingZone(baseOf(name), zones) === zone,
+      );
       this.teamTables.set(key, new NameTable(new Map(all.map((one) => [one.name, one]))));
     }
     return this.teamTables.get(key);

@@ -1,4 +1,4 @@
-import { isAtLeast } from '../../lib/base/version';
+import type { Behaviour } from '../../lib/corefile/versions';
 
 /** A fault, the advice that it gets, that advice as an edit, and a query that the edit mends. */
 interface Advice {
@@ -13,7 +13,7 @@ interface Advice {
   type?: string;
   /** An address, or the Service that has it. None for an empty answer. */
   wants?: string;
-  since?: string;
+  needs?: Behaviour;
 }
 
 const SERVICE = 'web.default.svc.cluster.local.';
@@ -32,7 +32,7 @@ const TO_SERVICE = `rewrite name x.a.test ${SERVICE}`;
 const WILD = template('ANY a.test', 'match \\.a\\.test\\.$', alias('out.example.'), 'fallthrough');
 const EXACT = template('ANY a.test', 'match ^x\\.a\\.test\\.$', alias(SERVICE), 'fallthrough');
 
-const ALL: Advice[] = [
+export const ADVICE: Advice[] = [
   {
     title: 'a rewrite to a Service, in a block that forwards it',
     text: `${root()}; a.test {; rewrite name suffix .a.test .default.svc.cluster.local answer auto; ${NODE}; }`,
@@ -50,7 +50,7 @@ const ALL: Advice[] = [
     edit: before(NODE, 'forward b.test SECOND'),
     name: 'x.a.test',
     wants: SECOND,
-    since: '1.9.4',
+    needs: 'severalForwards',
   },
   {
     title: "a rewrite to another block's hosts",
@@ -246,7 +246,7 @@ const ALL: Advice[] = [
     edit: [`${NODE}; forward b.test SECOND`, `forward b.test SECOND; ${NODE}`],
     name: 'x.b.test',
     wants: SECOND,
-    since: '1.9.4',
+    needs: 'severalForwards',
   },
   {
     title: "an entry for another block's name",
@@ -267,6 +267,3 @@ const ALL: Advice[] = [
     wants: SERVICE,
   },
 ];
-
-export const advice = (version: string) =>
-  ALL.filter(({ since }) => since === undefined || isAtLeast(version, since));

@@ -37,7 +37,7 @@ test.each<[string, string, string?, object?]>([
   [zone('forwrad . 192.0.2.1'), 'fatal unknown-plugin', 'Did you mean "forward"?'],
   [zone('fallthrough'), 'fatal unknown-plugin', 'It is an option'],
   [zone('b.example {; log; }'), 'fatal unknown-plugin', 'cannot stand inside another'],
-  [zone('later'), 'warning unknown-plugin', 'newest known', { version: '1.15.0' }],
+  [zone('later'), 'warning unknown-plugin', 'newest known', { version: '1.16.0' }],
   [zone('multisocket'), 'fatal version-mismatch', 'needs CoreDNS 1.12.0', { version: '1.11.4' }],
   [
     zone('cache {; disable denial; }'),

@@ -1,29 +1,23 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { lintCorefile } from '../../lib/corefile/lint';
 import { assemble } from '../../lib/import/read/assemble';
 import { readInputs } from '../../lib/import/read/inputs';
 import { platformBase } from '../../lib/import/read/platform';
 import { mutate, seeded } from '../corefile/mutate';
-import { coreDnsBinary, coreDnsVersion, startApiServer, startHost, startUpstream } from './harness';
+import { COREDNS_VERSIONS, coreDnsVersion } from './harness';
+import { startVerdicts } from './verdicts';
 
 // For a longer run: CHECK_MUTATIONS=3000 CHECK_SEED=2 npm run test:live -- test/live/check.test.ts
 const MUTATIONS = Number(process.env.CHECK_MUTATIONS ?? 400);
 const SEED = Number(process.env.CHECK_SEED ?? 1);
-const UPSTREAM = '192.0.2.53';
 const fixtures = join(__dirname, '../fixtures');
 
-let host, apiServer;
+let verdicts;
 /** Each sample's files by their path below /etc/coredns, and the ones that a user would edit. */
 const samples: { name: string; files: Record<string, string>; editable: string[] }[] = [];
 
 beforeAll(async () => {
-  apiServer = await startApiServer();
-  // From 1.14.4, CoreDNS looks up a sample's upstream by its name.
-  await startUpstream({
-    records: [{ name: 'resolver.office.example', type: 'A', data: UPSTREAM }],
-  });
-  host = await startHost({ files: apiServer.podFiles });
+  verdicts = await startVerdicts();
   const names = ['inputs', 'corefiles'].flatMap((folder) =>
     readdirSync(join(fixtures, folder))
       .filter((name) => /Corefile$|\.yaml$/.test(name))
@@ -46,61 +40,25 @@ beforeAll(async () => {
   }
 });
 
-afterAll(async () => {
-  await host?.stop();
-  await apiServer?.stop();
-});
-
-let cases = 0;
-
-/** Asks both `check` and CoreDNS whether these files start. */
-async function verdicts(files: Record<string, string>) {
-  const folder = `/etc/coredns/${cases++}`;
-  const sources = Object.entries(files).map(([file, text]) => ({
-    file,
-    path: `${folder}/${file}`,
-    text: text.replaceAll('/etc/coredns', folder),
-  }));
-  const [main, ...others] = sources;
-  const knownFolders = [folder, `${folder}/custom`];
-  const problems = lintCorefile(
-    { main, files: others, knownFolders, environment: { UPSTREAM } },
-    { version: coreDnsVersion() },
-  );
-  for (const { path, text } of sources) await host.writeFile(path, text);
-  const env = { ...apiServer.podEnv, UPSTREAM };
-  const coreDns = host.spawn([coreDnsBinary(), '-conf', main.path], { cwd: folder, env });
-  const starts = await coreDns.waitForLog(/^CoreDNS-\d/m).then(
-    () => true,
-    () => false,
-  );
-  await coreDns.stop();
-  const stop = problems.find(({ stopsStartup }) => stopsStartup);
-  return {
-    starts,
-    agrees: starts === !stop,
-    // Such as a path outside the folder, or an upstream's name, which may or may not exist.
-    admitted: !stop && problems.some(({ rule }) => /^(not-checked|hostname-upstream)$/.test(rule)),
-    report: `check: ${stop ? `line ${stop.at.line}: ${stop.message}` : 'starts'}\nCoreDNS: ${coreDns.logs().slice(-300)}`,
-  };
-}
-
-test('check and CoreDNS agree on which samples start', async () => {
-  const refused = [];
-  for (const { name, files } of samples) {
-    const { starts, agrees, report } = await verdicts(files);
-    expect(agrees ? name : `${name}\n${report}`).toBe(name);
-    if (!starts) refused.push(name);
-  }
-  expect(refused).toEqual(
-    expect.arrayContaining([
-      'inputs/duplicate-zone.Corefile',
-      'inputs/removed-plugin.Corefile',
-      'inputs/second-hosts.k3s.yaml',
-    ]),
-  );
-  expect(refused.filter((name) => name.startsWith('corefiles/'))).toEqual([]);
-});
+test.each(COREDNS_VERSIONS)(
+  'check and CoreDNS %s agree on which samples start',
+  async (version) => {
+    const refused = [];
+    for (const { name, files } of samples) {
+      const { starts, agrees, report } = await verdicts(files, version);
+      expect(agrees ? name : `${name}\n${report}`).toBe(name);
+      if (!starts) refused.push(name);
+    }
+    expect(refused).toEqual(
+      expect.arrayContaining([
+        'inputs/duplicate-zone.Corefile',
+        'inputs/removed-plugin.Corefile',
+        'inputs/second-hosts.k3s.yaml',
+      ]),
+    );
+    expect(refused.filter((name) => name.startsWith('corefiles/'))).toEqual([]);
+  },
+);
 
 test(
   'they agree on seeded mutations of the samples',

@@ -1,18 +1,23 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { isAtLeast } from '../../lib/base/version';
 import { reverseName } from '../../lib/dns/address';
 import { readCluster } from '../../lib/import/check-files';
 import { importFiles } from '../../lib/import/import-files';
 import { classify } from '../../lib/import/read/inputs';
 import { ADDRESSES, generatedFiles, NAMES, STUB_SERVERS } from '../support/corefiles-to-import';
 import { baseFiles, coreDnsFiles } from '../support/files';
-import { ask, coreDnsVersion, startApiServer, startCoreDns, startUpstream } from './harness';
+import {
+  ask,
+  coreDnsVersion,
+  coreDnsWith,
+  startApiServer,
+  startCoreDns,
+  startUpstream,
+} from './harness';
 
 // Real CoreDNS runs the files, and then their layout. What differs must be what `import` lists.
 // IMPORT_SEEDS=100-140 tries other Corefiles.
 
-const version = coreDnsVersion();
 const TYPES = ['A', 'AAAA', 'CNAME', 'MX', 'PTR', 'TXT'];
 const HOUR = 3600;
 
@@ -25,8 +30,9 @@ const sample = (path, options = {}, ...more) => {
 };
 const [first, last] = (process.env.IMPORT_SEEDS ?? '1-10').split('-').map(Number);
 const CASES = [
-  // Older CoreDNS has no `disable`.
-  ...(isAtLeast(version, '1.9.4') ? [sample('reports/kubeadm-stock.Corefile')] : []),
+  sample('reports/kubeadm-stock.Corefile', {
+    coreDnsVersion: coreDnsWith('cacheExemptions', "kubeadm's current Corefile"),
+  }),
   sample('corefiles/kubeadm.Corefile'),
   sample('reports/import-adds-upstream.Corefile'),
   sample('import/no-root-block.Corefile'),
@@ -129,7 +135,7 @@ describe.each([
     const inputs = Object.entries<string>(given).map(([name, text]) =>
       classify({ name, text, path: `/dump/${name}`, inFolder: false }),
     );
-    const all = { ...options, coreDnsVersion: version };
+    const all = { coreDnsVersion: coreDnsVersion(), ...options };
     const { layout, changes } = importFiles(inputs, all);
     const [{ set }] = readCluster(inputs, all).processes;
     const base = set.main.fixed && options.platform ? baseFiles({ kind: options.platform }) : {};
@@ -141,7 +147,7 @@ describe.each([
     };
     const servers = await Promise.all(
       [original, { ...coreDnsFiles(layout.model), ...base }].map((files) =>
-        startCoreDns({ apiServer, files }),
+        startCoreDns({ apiServer, files, version: all.coreDnsVersion }),
       ),
     );
     const listed = changes.filter((change) =>

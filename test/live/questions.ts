@@ -4,7 +4,7 @@ import { addressesOf, ask, eventually, startUpstream } from './harness';
 // One layout and what pods must get from it. Every way of serving a layout (each platform, each
 // node cache) runs this same table.
 
-const CORP_SERVER = '10.1.0.53';
+export const CORP_SERVER = '10.1.0.53';
 const INGRESS = '10.96.7.1';
 const WEB = '10.96.7.2';
 export const AWKWARD_TEXT = 'v=spf1 "a" \\ {$HOME} {%PATH%} {{ .Name }} %{i} ${x} #; $INCLUDE é';
@@ -75,7 +75,7 @@ export const upstreamRecords = [
   a('v4.example.net', '198.51.100.4'),
 ];
 
-const corpRecords = [
+export const corpRecords = [
   a('wiki.corp.example', '10.1.0.10'),
   a('git.corp.example', '10.1.0.11'),
   a('ssh.git.corp.example', '10.1.0.12'),
@@ -83,25 +83,42 @@ const corpRecords = [
   { name: '10.1.1.10.in-addr.arpa', type: 'PTR', data: 'wiki.corp.example' },
 ];
 
-/** Starts the two outside servers, and makes the Services in `api`: an API server or a cluster. */
+const inProd = (name, rest) => ({ name, namespace: 'prod', ...rest });
+
+/** In the form that `resolve` takes. */
+export const questionServices = [
+  { name: 'traefik', namespace: 'ingress', addresses: [INGRESS] },
+  inProd('web', { addresses: [WEB] }),
+  inProd('headless', {
+    addresses: ['10.244.9.1', '10.244.9.2'],
+    hostnames: { first: ['10.244.9.1'] },
+  }),
+  inProd('external', { externalName: 'lb.example.net' }),
+  inProd('inward', { externalName: 'api.apps.example.com' }),
+  inProd('loop', { externalName: 'loop.example.com' }),
+  inProd('again', { externalName: 'again.prod.internal' }),
+];
+
+/** Makes such Services in `api`: an API server or a cluster. One with `hostnames` is headless. */
+export async function createServices(api, services) {
+  for (const { addresses, hostnames, externalName, ...ref } of services) {
+    if (externalName) await api.createExternalNameService({ ...ref, externalName });
+    else if (!hostnames) await api.createService({ ...ref, clusterIP: addresses[0] });
+    else {
+      const pods = addresses.map((address) => ({
+        address,
+        hostname: Object.keys(hostnames).find((name) => hostnames[name].includes(address)),
+      }));
+      await api.createHeadlessService({ ...ref, addresses: pods });
+    }
+  }
+}
+
+/** Starts the two outside servers, and makes the Services. */
 export async function startQuestionWorld(api) {
   const upstream = await startUpstream({ records: upstreamRecords });
   const corp = await startUpstream({ address: CORP_SERVER, records: corpRecords });
-  const external = (name, externalName) =>
-    api.createExternalNameService({ name, namespace: 'prod', externalName });
-  await api.createService({ name: 'traefik', namespace: 'ingress', clusterIP: INGRESS });
-  await api.createService({ name: 'web', namespace: 'prod', clusterIP: WEB });
-  await Promise.all([
-    api.createHeadlessService({
-      name: 'headless',
-      namespace: 'prod',
-      addresses: [{ address: '10.244.9.1', hostname: 'first' }, '10.244.9.2'],
-    }),
-    external('external', 'lb.example.net'),
-    external('inward', 'api.apps.example.com'),
-    external('loop', 'loop.example.com'),
-    external('again', 'again.prod.internal'),
-  ]);
+  await createServices(api, questionServices);
   return { upstream, corp };
 }
 

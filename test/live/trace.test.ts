@@ -2,7 +2,7 @@ import { lintServer } from '../../lib/corefile/lint';
 import { Server } from '../../lib/corefile/server';
 import { predictReply } from '../../lib/corefile/trace/reply';
 import { upstreamsOf } from '../../lib/corefile/upstreams';
-import { advice } from '../corefile/advice';
+import { ADVICE } from '../corefile/advice';
 import { generate, NAMES } from '../corefile/generate';
 import { mutate, seeded } from '../corefile/mutate';
 import {
@@ -10,6 +10,7 @@ import {
   ask,
   coreDnsBinary,
   coreDnsVersion,
+  coreDnsWith,
   eventually,
   startApiServer,
   startHost,
@@ -43,7 +44,7 @@ afterAll(async () => {
 let cases = 0;
 
 /** Each case gets a folder and a port of its own, so that several can run at once. */
-function prepare(corefile: string, files: Record<string, string> = {}) {
+function prepare(corefile: string, files: Record<string, string> = {}, version = coreDnsVersion()) {
   const [folder, port] = [`/etc/coredns/${cases}`, 2000 + cases++];
   const [main, ...others] = Object.entries({ Corefile: corefile, ...files }).map(
     ([file, text]) => ({
@@ -54,10 +55,10 @@ function prepare(corefile: string, files: Record<string, string> = {}) {
     }),
   );
   const set = { main, files: others, knownFolders: [folder], defaultPort: port };
-  const server = new Server({ ...set, workingFolder: '/' }, { version: coreDnsVersion() });
+  const server = new Server({ ...set, workingFolder: '/' }, { version });
   const run = async (use: (query: (name, type) => ReturnType<typeof ask>) => Promise<void>) => {
     for (const { path, text } of [main, ...others]) await host.writeFile(path, text);
-    const command = [coreDnsBinary(), '-conf', main.path, '-dns.port', `${port}`];
+    const command = [coreDnsBinary(version), '-conf', main.path, '-dns.port', `${port}`];
     // On a busy machine it gives up waiting for the API server, and serves SERVFAIL.
     const coreDns = await eventually(async () => {
       const daemon = host.spawn(command, { cwd: '/', env: apiServer.podEnv });
@@ -134,27 +135,25 @@ test(
   300_000 + CASES * 2000,
 );
 
-test.each(advice(coreDnsVersion()))(
-  'following the advice mends the answer: $title',
-  async (each) => {
-    const [first, second] = upstreams.keys();
-    const fill = (text: string) =>
-      text.replaceAll('; ', '\n').replaceAll('FIRST', first).replaceAll('SECOND', second);
-    const { rule, says, name, type = 'A', files } = each;
-    const before = prepare(fill(each.text), files);
-    const found = before.problems.filter((problem) => problem.rule !== 'unbounded-forward');
-    expect(found.map((problem) => problem.rule)).toEqual([rule]);
-    expect(found[0].fix.replaceAll(before.folder, '/etc/coredns')).toContain(fill(says));
-    const after = prepare(fill(each.text.replace(each.edit[0], () => each.edit[1])), files);
-    expect(after.problems.filter((problem) => problem.rule !== 'unbounded-forward')).toEqual([]);
+test.each(ADVICE)('following the advice mends the answer: $title', async (each) => {
+  const [first, second] = upstreams.keys();
+  const fill = (text: string) =>
+    text.replaceAll('; ', '\n').replaceAll('FIRST', first).replaceAll('SECOND', second);
+  const { rule, says, name, type = 'A', files, needs, title } = each;
+  const version = needs ? coreDnsWith(needs, title) : coreDnsVersion();
+  const before = prepare(fill(each.text), files, version);
+  const found = before.problems.filter((problem) => problem.rule !== 'unbounded-forward');
+  expect(found.map((problem) => problem.rule)).toEqual([rule]);
+  expect(found[0].fix.replaceAll(before.folder, '/etc/coredns')).toContain(fill(says));
+  const after = prepare(fill(each.text.replace(each.edit[0], () => each.edit[1])), files, version);
+  expect(after.problems.filter((problem) => problem.rule !== 'unbounded-forward')).toEqual([]);
 
-    const wanted = each.wants === SERVICE ? [serviceAddress] : [each.wants ?? []].flat();
-    const isRight = (query) =>
-      query(name, type).then(
-        (reply) => reply.rcode === 'NOERROR' && `${addressesOf(reply)}` === `${wanted}`,
-        () => false,
-      );
-    await before.run(async (query) => expect(await isRight(query)).toBe(false));
-    await after.run(async (query) => expect(await isRight(query)).toBe(true));
-  },
-);
+  const wanted = each.wants === SERVICE ? [serviceAddress] : [each.wants ?? []].flat();
+  const isRight = (query) =>
+    query(name, type).then(
+      (reply) => reply.rcode === 'NOERROR' && `${addressesOf(reply)}` === `${wanted}`,
+      () => false,
+    );
+  await before.run(async (query) => expect(await isRight(query)).toBe(false));
+  await after.run(async (query) => expect(await isRight(query)).toBe(true));
+});

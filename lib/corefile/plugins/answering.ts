@@ -114,7 +114,8 @@ function forward(has: g.Has): g.Grammar {
         has('1.13.0') &&
         g.some({
           what: 'a response code other than NOERROR',
-          accepts: (text) => text.toUpperCase() !== 'NOERROR' && code.accepts(text),
+          accepts: (text) =>
+            (text.toUpperCase() !== 'NOERROR' || !has('1.13.2')) && code.accepts(text),
         }),
       max_connect_attempts: has('1.13.2') && count,
       max_idle_conns: has('1.14.1') && count,
@@ -171,6 +172,7 @@ function template(has: g.Has): g.Grammar {
     what: 'an extended error code',
     accepts: (text) => /^\d+$/.test(text) && (parseInteger(text) ?? Infinity) <= 65535,
   };
+  const expression = g.word('an expression');
   return {
     required: [g.recordClass, g.recordType],
     rest: g.zone,
@@ -183,6 +185,8 @@ function template(has: g.Has): g.Grammar {
       fallthrough: g.zones,
       upstream: g.zones,
       ederror: has('1.10.1') && { required: [code], optional: [g.anything] },
+      var: has('1.15.0') && { required: [g.word('a name'), expression], rest: expression },
+      expr: has('1.15.0') && g.some(expression),
     },
   };
 }

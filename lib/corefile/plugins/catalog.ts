@@ -28,6 +28,8 @@ export const PLUGIN_SINCE: ReadonlyMap<string, string> = new Map([
     https3: '1.14.0',
     proxyproto: '1.14.3',
     shed: '1.14.7',
+    dynupdate: '1.15.0',
+    siit: '1.15.0',
   }),
 ]);
 

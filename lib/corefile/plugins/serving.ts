@@ -34,7 +34,9 @@ export function servingPlugins(has: g.Has): Record<string, g.Grammar> {
     errors: errors(has),
     health: { ...listener, options: { lameduck: g.exactly(g.duration()) } },
     loadbalance: loadbalance(has),
-    local: { rest: g.anything, second: 'ignored' },
+    local: has('1.14.5')
+      ? { options: { localhost_prefix: g.exactly(g.oneOf('on', 'off')) } }
+      : { rest: g.anything, second: 'ignored' },
     log: { ...g.zones, options: { class: g.some(g.oneOf('all', 'success', 'denial', 'error')) } },
     loop: { second: 'refused' },
     metadata: { ...g.zones, second: 'refused', options: {} },

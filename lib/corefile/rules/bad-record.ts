@@ -10,9 +10,8 @@ import type { Server } from '../server';
 import { error, type Problem } from '../source';
 import { parseZoneFile } from '../zone-file';
 
-const TEMPLATE_FIELDS = 'Zone Name Regex Match Group Class Type Message Question Remote Meta'.split(
-  ' ',
-);
+const TEMPLATE_FIELDS =
+  'Zone Name Regex Match Group Class Type Message Question Remote Meta Var'.split(' ');
 
 /** Records that CoreDNS starts with, and then skips or fails on. */
 export function* badRecord(server: Server): Iterable<Problem> {

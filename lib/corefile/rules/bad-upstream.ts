@@ -3,8 +3,16 @@ import { MOST_UPSTREAMS } from '../../dns/server-address';
 import type { Server } from '../server';
 import { error, fatal, type Position, type Problem, warning } from '../source';
 import { type Upstream, upstreamsOf } from '../upstreams';
-import { SINCE } from '../versions';
+import { OLDEST_VERSION, SINCE } from '../versions';
 import { isDomainName } from '../zones';
+
+/** What `forward` speaks, with the first version that does. */
+const SCHEMES: ReadonlyMap<string, string> = new Map([
+  ['dns', OLDEST_VERSION],
+  ['tls', OLDEST_VERSION],
+  ['https', SINCE.forwardOverHttps],
+  ['quic', SINCE.forwardOverQuic],
+]);
 
 /** Upstreams that `forward` refuses or cannot reach. */
 export function* badUpstream(server: Server): Iterable<Problem> {
@@ -27,14 +35,9 @@ export function* badUpstream(server: Server): Iterable<Problem> {
 function* judge(upstream: Upstream, at: Position, server: Server): Iterable<Problem> {
   const { text, scheme, kind, host, port } = upstream;
   const shown = quoteSource(text);
-  if (
-    !['dns', 'tls'].includes(scheme) &&
-    !(scheme === 'https' && server.since(SINCE.forwardOverHttps))
-  ) {
-    const [rule, when] =
-      scheme === 'https'
-        ? ['version-mismatch', ` before ${SINCE.forwardOverHttps}`]
-        : ['bad-argument', ''];
+  const since = SCHEMES.get(scheme);
+  if (since === undefined || !server.since(since)) {
+    const [rule, when] = since ? ['version-mismatch', ` before ${since}`] : ['bad-argument', ''];
     yield fatal(rule, at, `"forward" cannot speak ${scheme}://${when}.`, 'Use dns:// or tls://.');
   } else if (kind === 'address' && !(port >= 1 && port <= 65535)) {
     yield error('bad-argument', at, `${shown} has no usable port.`, 'Give one from 1 to 65535.');

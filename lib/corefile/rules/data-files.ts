@@ -11,7 +11,7 @@ import { error, fatal, type Problem, warning } from '../source';
 import { argumentsOf, optionOf } from '../tree';
 import { upstreamsOf } from '../upstreams';
 import { SINCE } from '../versions';
-import { zoneContent } from './zone-content';
+import { misplacedSoa, zoneContent } from './zone-content';
 
 /** Files that every container has. */
 const ALWAYS_THERE = ['/etc/hosts', RESOLV_CONF];
@@ -50,6 +50,7 @@ export function* dataFiles(server: Server): Iterable<Problem> {
           yield warning('file-not-reloaded', plugin.at, message, 'Remove that option.');
         }
         for (const origin of plugin.name === 'file' ? block.zonesOf(plugin) : []) {
+          if (server.since(SINCE.soaAtOrigin)) yield* misplacedSoa(source, origin);
           if (read.has(path)) continue;
           read.add(path);
           yield* zoneContent(source, origin, server.since(SINCE.corruptZoneIsFatal), true);

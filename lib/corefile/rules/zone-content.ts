@@ -62,3 +62,13 @@ export function* zoneContent(
     );
   }
 }
+
+/** An SOA for another zone than the one that the file is loaded as. */
+export function* misplacedSoa(source: Source, origin: string): Iterable<Problem> {
+  for (const { type, name, line } of parseZoneFile(source.text, origin).records) {
+    if (type !== 'SOA' || name === origin) continue;
+    const message = `this SOA is for ${quoteSource(name)}, but the file is loaded as the zone ${quoteSource(origin)}.`;
+    const fix = `Write "file PATH ${name}", or start the SOA's line with @.`;
+    yield fatal('bad-zone-file', { source, line }, message, fix);
+  }
+}

@@ -2,7 +2,7 @@ import { append, once } from '../../base/collections';
 import { ancestry } from '../../dns/name';
 import { takesType, type Template, templates } from '../records';
 import type { Block, Server } from '../server';
-import { argumentsOf } from '../tree';
+import { argumentsOf, optionOf } from '../tree';
 import { SINCE } from '../versions';
 import { parseZoneFile } from '../zone-file';
 import { fallsThrough } from './fallthrough';
@@ -63,6 +63,8 @@ export function askTemplates(passage: Passage, server: Server): Ending | undefin
 }
 
 function answer({ plugin, patterns, zones, rcode }: Template, { name, type }: Passage): Ending {
+  // An expression decides at run time whether the template matches.
+  if (optionOf(plugin, 'expr')) return { end: 'unknown', plugin };
   if (rcode === 'SERVFAIL') return { end: 'failure', plugin, rcode };
   const field = (action: string): string | undefined => {
     const group = /^(?:\.Group\.(\w+)|index \.Match (\d+))$/.exec(action);

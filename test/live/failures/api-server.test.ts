@@ -1,10 +1,10 @@
 import { DnsLayout, Platform, Target } from 'cluster-dns';
-import { isAtLeast } from '../../../lib/base/version';
 import { coreDnsFiles } from '../../support/files';
 import {
   addressesOf,
   ask,
-  coreDnsVersion,
+  coreDnsWith,
+  coreDnsWithout,
   eventually,
   startApiServer,
   startCoreDns,
@@ -14,9 +14,9 @@ import { all, during, tally } from './load';
 
 const NAMES = ['kubernetes.default.svc.cluster.local', '*.apps.example.com'];
 
-const layoutWith = (address) =>
+const layoutWith = (address, coreDnsVersion) =>
   new DnsLayout({
-    platform: Platform.selfManaged({ clusterIp: '10.96.0.10', coreDnsVersion: coreDnsVersion() }),
+    platform: Platform.selfManaged({ clusterIp: '10.96.0.10', coreDnsVersion }),
     records: [
       { name: 'db.example.com', cluster: Target.addresses(address), ttl: 1 },
       {
@@ -26,14 +26,21 @@ const layoutWith = (address) =>
     ],
   });
 
-test('a change while the API server is out of reach drops no Service, or else the layout warns', async () => {
-  const [apiServer] = await Promise.all([startApiServer(), startUpstream()]);
+let apiServer;
+beforeAll(async () => {
+  [apiServer] = await Promise.all([startApiServer(), startUpstream()]);
+});
+
+test.each([
+  ['drops no Service', coreDnsWith('startupTimeout', 'a reload that waits'), true],
+  ['is warned of on older CoreDNS', coreDnsWithout('startupTimeout'), false],
+])('a change while the API server is out of reach %s', async (_, version, canWait) => {
   const server = await startCoreDns({
     apiServer,
-    files: coreDnsFiles(layoutWith('192.0.2.1').model),
+    version,
+    files: coreDnsFiles(layoutWith('192.0.2.1', version).model),
   });
-  const next = layoutWith('192.0.2.2');
-  const canWait = isAtLeast(coreDnsVersion(), '1.12.3');
+  const next = layoutWith('192.0.2.2', version);
   expect(next.warnings.map(({ rule }) => rule)).toEqual(canWait ? [] : ['reload-needs-api']);
   const cut = (verb) =>
     server.run(`iptables ${verb} OUTPUT -p tcp --dport 6443 -j REJECT --reject-with tcp-reset`);

@@ -1,13 +1,12 @@
 import { cpSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { DnsLayout, Platform, Target } from 'cluster-dns';
-import { isAtLeast } from '../../../lib/base/version';
 import { upgradedLayout } from '../../output/layouts';
 import { captureWarnings, clusterObjects, find, recordsObject } from '../../platforms/synth';
 import { baseFiles } from '../../support/files';
 import { deploy } from '../cache/cluster';
 import {
-  coreDnsVersion,
+  coreDnsWith,
   eventually,
   run,
   scratchFolder,
@@ -20,8 +19,9 @@ import { underLoad } from '../steady-load';
 
 const CLUSTER_IP = '10.96.0.10';
 const RELEASE = join(__dirname, '../../fixtures/release-0.1.0');
-/** The release compiled the same for every version from 1.9.4 to 1.14.4. */
-const released = isAtLeast(coreDnsVersion(), '1.9.4') ? '1.13.1' : '1.8.4';
+/** The release's default. */
+const released = '1.13.1';
+const current = coreDnsWith('reloadWithoutLameduck', 'upgrades and restarts under load');
 const QUESTIONS = [
   'kubernetes.default.svc.cluster.local',
   'pg.example.net',
@@ -51,8 +51,8 @@ beforeAll(async () => {
   }));
   await startUpstream({ records: outside });
   cluster = await startCluster();
-  for (const version of new Set([released, coreDnsVersion()])) {
-    await cluster.loadCoreDnsImage(`registry.k8s.io/coredns/coredns:v${version}`);
+  for (const version of new Set([released, current])) {
+    await cluster.loadCoreDnsImage(`registry.k8s.io/coredns/coredns:v${version}`, version);
   }
   await cluster.createService({ name: 'web', namespace: 'prod' });
   await applyRelease('repo/team');
@@ -89,7 +89,7 @@ async function expectNoLoss(title, disturb) {
   expect(sent).toBeGreaterThan(2000);
 }
 
-const selfManaged = upgradedLayout('selfManaged', coreDnsVersion());
+const selfManaged = upgradedLayout('selfManaged', current);
 
 test("self-managed: the release's output is upgraded in place", async () => {
   await applyRelease(`upgrade/selfManaged-${released}`);
@@ -97,11 +97,9 @@ test("self-managed: the release's output is upgraded in place", async () => {
 });
 
 test('pods that take seconds to load their zones get no query before that', async () => {
-  // Older CoreDNS lists the folder once for each zone, and would spend a core on 300.
-  const count = isAtLeast(coreDnsVersion(), '1.8.5') ? 300 : 30;
   const many = {
     name: 'many',
-    zones: Array.from({ length: count }, (_, n) => `z${n}.many.internal`),
+    zones: Array.from({ length: 300 }, (_, n) => `z${n}.many.internal`),
   };
   const large = Array.from({ length: 8 }, (_, n) => ({
     name: `large${n}`,
@@ -134,7 +132,7 @@ test("k3s: the release's output is upgraded in place", async () => {
   // k3s's own CoreDNS: its files, with `coredns-custom` mounted beside them.
   const platform = Platform.selfManaged({
     clusterIp: CLUSTER_IP,
-    coreDnsVersion: coreDnsVersion(),
+    coreDnsVersion: current,
     importSnippets: true,
   });
   const objects = clusterObjects(new DnsLayout({ name: 'k3s', platform }), { replicas: 1 });
@@ -154,7 +152,7 @@ test("k3s: the release's output is upgraded in place", async () => {
     ).length;
   const before = await reloads();
   await expectNoLoss('upgrade, k3s', async () => {
-    await deploy(cluster, upgradedLayout('k3s', coreDnsVersion()));
+    await deploy(cluster, upgradedLayout('k3s', current));
     await eventually(async () => (await reloads()) > before, { timeout: 120_000, interval: 500 });
   });
 });

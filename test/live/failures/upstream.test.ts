@@ -1,12 +1,13 @@
 // Runs alone, because a server that is starved of CPU drops queries of the flood and others alike.
 import { DnsLayout, NodeCache, Platform, Target } from 'cluster-dns';
-import { isAtLeast } from '../../../lib/base/version';
 import { captureWarnings, recordsObject } from '../../platforms/synth';
 import { startNodeCache } from '../cache/servers';
 import {
   addressesOf,
   ask,
   coreDnsVersion,
+  coreDnsWith,
+  coreDnsWithout,
   eventually,
   startApiServer,
   startUpstream,
@@ -14,7 +15,7 @@ import {
 import { CLUSTER_IP, servePlatform } from '../platforms/stand-in';
 import { all, during, flood, tally } from './load';
 
-const runs = (version) => isAtLeast(coreDnsVersion(), version);
+const current = coreDnsWith('forwardNext', 'aliases that pass a failure on');
 const service = (name) => Target.service({ name, namespace: 'prod' });
 const outside = Target.hostname('lb.example.net');
 
@@ -67,10 +68,15 @@ afterEach(async () => {
 });
 
 /** Gives the address that a pod would ask. */
-async function serve(kind, { nodeCache: cache, isStated = true, ...props } = {}) {
-  const version = isStated ? { coreDnsVersion: coreDnsVersion() } : {};
+async function serve(
+  kind,
+  { nodeCache: cache, isStated = true, version = coreDnsVersion(), ...props } = {},
+) {
   const layout = new DnsLayout({
-    platform: Platform[kind]({ clusterIp: CLUSTER_IP, ...version }),
+    platform: Platform[kind]({
+      clusterIp: CLUSTER_IP,
+      ...(isStated && { coreDnsVersion: version }),
+    }),
     records,
     forwards: [{ zone: 'corp.example', to: ['10.1.0.53'] }],
     teams: [{ name: 'shop', zones: ['shop.internal'] }],
@@ -79,7 +85,7 @@ async function serve(kind, { nodeCache: cache, isStated = true, ...props } = {})
     ...props,
   });
   const configMaps = [recordsObject({ grant: layout.team('shop'), records: teamRecords })];
-  const served = await servePlatform(apiServer, layout, { configMaps });
+  const served = await servePlatform(apiServer, layout, { configMaps, version });
   const front = cache ? await startNodeCache(served.objects) : served.dns;
   running.push(served, ...(cache ? [front] : []));
   return { address: front.address, warnings: layout.warnings.map(({ rule }) => rule) };
@@ -141,12 +147,9 @@ describe('while the upstream hangs', () => {
   });
 
   test('an ExternalName Service holds up no alias of another Service', async () => {
-    const { address } = await serve('selfManaged');
-    // One block takes only one forward on older CoreDNS, so all aliases of Services share a limit.
-    const names = runs('1.9.4')
-      ? unaffected
-      : unaffected.filter((name) => !/^(api|\*\.apps)\./.test(name));
-    await expectNoLoss(address, { 'external.example.com': 200 }, names);
+    const version = coreDnsWith('severalForwards', 'a hung ExternalName Service');
+    const { address } = await serve('selfManaged', { version });
+    await expectNoLoss(address, { 'external.example.com': 200 });
   });
 });
 
@@ -158,19 +161,23 @@ describe.each(['selfManaged', 'k3s', 'eksAddon'])('on %s, a target that fails', 
     'twice.example.com',
   ];
 
-  test('is SERVFAIL until it recovers, or else the layout warns', async () => {
-    const { address, warnings } = await serve(kind);
-    const passesFailures = runs('1.11.3');
-    expect(warnings.includes('alias-hides-failure')).toBe(!passesFailures);
-    const expected = (end) => all(passesFailures ? end : 'NOERROR', aliases);
-
+  test.each([
+    [current, 'SERVFAIL', 'SERVFAIL'],
+    [coreDnsWithout('forwardNext'), 'SERVFAIL', 'REFUSED'],
+    [coreDnsWithout('rewriteRcode'), 'NOERROR', 'NOERROR'],
+  ])('on %s is %s until it recovers, and %s if it refuses', async (version, failed, refused) => {
+    const { address, warnings } = await serve(kind, { version });
+    expect(warnings.includes('alias-hides-failure')).toBe(failed === 'NOERROR');
+    upstream.failWith('REFUSED');
+    expect(await tally(address, aliases, during(0.3))).toEqual(all(refused, aliases));
     upstream.failWith('SERVFAIL');
-    expect(await tally(address, aliases, during(1))).toEqual(expected('SERVFAIL'));
     // A zone file passes it on in every version.
     expect((await ask(address, 'a.cdn.shop.internal')).rcode).toBe('SERVFAIL');
+    expect(await tally(address, aliases, during(0.3))).toEqual(all(failed, aliases));
 
     upstream.resume();
-    const recovered = passesFailures ? aliases : ['*.cdn.example.com'];
+    // Where the failure was hidden, the empty answer is cached for the record's TTL.
+    const recovered = failed === 'NOERROR' ? ['*.cdn.example.com'] : aliases;
     await eventually(
       async () =>
         expect(await tally(address, recovered, during(0.2))).toEqual(all('answered', recovered)),
@@ -179,30 +186,24 @@ describe.each(['selfManaged', 'k3s', 'eksAddon'])('on %s, a target that fails', 
     );
   });
 
-  test('never looks like a missing name when it hangs or refuses, where the layout does not warn', async () => {
-    const { address, warnings } = await serve(kind);
-    const outcomes = async (timeout) =>
-      Object.values(await tally(address, aliases, during(0.3), timeout)).flatMap(Object.keys);
-    const failure = warnings.includes('alias-hides-failure') ? 'NOERROR' : 'SERVFAIL';
-
-    upstream.failWith('REFUSED');
-    expect(new Set(await outcomes(4000))).toEqual(
-      new Set([coreDnsVersion() === '1.11.3' ? 'REFUSED' : failure]),
-    );
-    if (failure === 'NOERROR') return;
+  test('is SERVFAIL when it hangs', async () => {
+    const { address } = await serve(kind, { version: current });
     upstream.goSilent();
-    expect(new Set(await outcomes(15_000))).toEqual(new Set(['SERVFAIL']));
+    expect(await tally(address, aliases, during(0.3), 15_000)).toEqual(all('SERVFAIL', aliases));
   });
 });
 
-test('a wildcard to an outside name answers under the name asked, with the oldest output too', async () => {
-  const coreDnsVersion = runs('1.11.3') ? '1.11.3' : '1.8.4';
-  const platform = Platform.k3s({ clusterIp: CLUSTER_IP, coreDnsVersion });
-  const { address } = await serve('k3s', { platform });
-  for (const name of ['a.cdn.example.com', 'B.a.CDN.example.com']) {
-    expect(addressesOf(await ask(address, name))).toEqual(['198.51.100.1']);
-  }
-});
+// Versions differ in the order in which they undo `rewrite` rules.
+test.each([current, '1.11.3'])(
+  "the output for 1.11.3 answers under the name asked on %s, as it must after CoreDNS's upgrade",
+  async (version) => {
+    const platform = Platform.k3s({ clusterIp: CLUSTER_IP, coreDnsVersion: '1.11.3' });
+    const { address } = await serve('k3s', { platform, version });
+    for (const name of ['a.cdn.example.com', 'B.a.CDN.example.com']) {
+      expect(addressesOf(await ask(address, name))).toEqual(['198.51.100.1']);
+    }
+  },
+);
 
 test("a target's name in other capitals, cached from another client, breaks no alias", async () => {
   upstream.setRecords([{ ...OUTSIDE[0], ttl: 30 }]);
@@ -251,17 +252,3 @@ test.each(['selfManaged', 'k3s'])(
     expect(warnings).toContain('alias-hides-failure');
   },
 );
-
-// CoreDNS 1.8.4 cuts every alias's addresses, so there this asks over TCP.
-test('a short alias gives all the addresses of a large Service', async () => {
-  const addresses = Array.from({ length: 60 }, (_, n) => ({ address: `fd00:244::${n + 1}` }));
-  await apiServer.createHeadlessService({ name: 'large', namespace: 'prod', addresses });
-  const names = Array.from({ length: 12 }, (_, n) => `${'a'.repeat(n + 1)}.test`);
-  const { address } = await serve('k3s', {
-    records: names.map((name) => ({ name, cluster: service('large') })),
-  });
-  for (const name of names) {
-    const reply = await ask(address, name, 'AAAA', { tcp: !runs('1.11.3') });
-    expect([name, addressesOf(reply).length]).toEqual([name, 60]);
-  }
-});

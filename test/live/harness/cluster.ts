@@ -32,8 +32,8 @@ export interface Cluster extends ApiServer {
   restartKubelet(n: number, config?: object): Promise<void>;
   /** Packs local programs as an image on every node. Avoid the tag `latest`, which is pulled. */
   loadImage(name: string, options: ImageOptions): Promise<void>;
-  /** The CoreDNS under test at /coredns, and no shell, like the real image. */
-  loadCoreDnsImage(name: string): Promise<void>;
+  /** CoreDNS at /coredns, and no shell, like the real image. By default the one under test. */
+  loadCoreDnsImage(name: string, version?: string): Promise<void>;
   loadBusyboxImage(name: string): Promise<void>;
   /** Starts a pod to ask questions from, and waits until it runs. */
   startClient(options?: ClientOptions): Promise<Client>;
@@ -131,8 +131,11 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
       loadImage,
       onNode: (n, command, runOptions) => node(n).run(command, runOptions),
       restartKubelet: (n, config) => node(n).restartKubelet(config),
-      loadCoreDnsImage: (name) =>
-        loadImage(name, { entrypoint: ['/coredns'], files: { '/coredns': coreDnsBinary() } }),
+      loadCoreDnsImage: (name, version) =>
+        loadImage(name, {
+          entrypoint: ['/coredns'],
+          files: { '/coredns': coreDnsBinary(version) },
+        }),
       loadBusyboxImage: (name) => loadImage(name, { busybox: true, cmd: ['sh'] }),
       startClient: (client = {}) => startClientPod(api, client),
       async rollout(namespace, workload) {

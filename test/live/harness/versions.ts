@@ -6,7 +6,7 @@ import { type Behaviour, SINCE, versionHas } from '../../../lib/corefile/version
 import { condaPath, goProgram, toolNeeds } from './tools';
 
 /** What k3s, RKE2 and Talos ship. */
-const DEFAULT_VERSION = '1.14.7';
+export const DEFAULT_VERSION = '1.14.7';
 
 /** Every release that test/live/tools installs, oldest first. */
 export const COREDNS_VERSIONS: readonly string[] = Object.keys({

@@ -1,21 +1,25 @@
 import { DnsLayout, Platform } from 'cluster-dns';
 import * as layouts from '../../../bench/layouts';
-import { isAtLeast } from '../../../lib/base/version';
 import { parseCorefile } from '../../../lib/corefile/parse';
 import { peakMemory } from '../../../lib/corefile/peak-memory';
 import { captureWarnings, recordsObject } from '../../platforms/synth';
 import { coreDnsFiles } from '../../support/files';
-import { coreDnsVersion, startApiServer, startCoreDns, startUpstream } from '../harness';
+import {
+  coreDnsWith,
+  coreDnsWithout,
+  startApiServer,
+  startCoreDns,
+  startUpstream,
+} from '../harness';
 import { peakThroughReloads } from '../reloads';
 import { withSnippets } from './stand-in';
 
 // What the warning `platform-memory` expects, against what CoreDNS takes.
 
-const platform = Platform.k3s({ coreDnsVersion: coreDnsVersion() });
-const isCurrent = isAtLeast(coreDnsVersion(), '1.11.3');
 const K3S_LIMIT = 170;
-const inLayout = (records) => coreDnsFiles(new DnsLayout({ platform, records }).model);
-const inRepos = (records) => withSnippets(platform, recordsObject({ platform, records }).data);
+const inLayout = (platform, records) => coreDnsFiles(new DnsLayout({ platform, records }).model);
+const inRepos = (platform, records) =>
+  withSnippets(platform, recordsObject({ platform, records }).data);
 
 let apiServer;
 captureWarnings();
@@ -24,25 +28,33 @@ beforeAll(async () => {
   await apiServer.apply(layouts.services(100));
 });
 
+const cases = (version, inOneLayout, inManyRepos) => [
+  ['wildcards in a layout', version, inLayout, layouts.wildcards(inOneLayout)],
+  ['addresses in a layout', version, inLayout, layouts.teamRecords(inOneLayout)],
+  ['aliases from repos', version, inRepos, layouts.aliases(inManyRepos)],
+];
+
 test.each([
-  ['wildcards in a layout', inLayout, layouts.wildcards(isCurrent ? 2500 : 300)],
-  ['addresses in a layout', inLayout, layouts.teamRecords(isCurrent ? 2500 : 300)],
-  ['aliases from repos', inRepos, layouts.aliases(isCurrent ? 500 : 200)],
-])('%s stay within the estimate, and that within the limit of k3s', async (_, filesOf, records) => {
-  const files = filesOf(records);
-  const [main, ...others] = Object.entries(files).map(([path, text]) => ({
-    path,
-    text,
-    file: path,
-  }));
-  const blocks = parseCorefile({ main, files: others }).blocks.map(({ keys, plugins }) => ({
-    zones: keys,
-    body: plugins,
-  }));
-  const estimate = peakMemory(blocks, coreDnsVersion());
-  const server = await startCoreDns({ apiServer, files });
-  const peak = await peakThroughReloads(server, records.slice(0, 100), 'RssAnon');
-  await server.stop();
-  expect(peak).toBeLessThan(estimate);
-  expect(estimate).toBeLessThan(K3S_LIMIT);
-});
+  ...cases(coreDnsWith('rewriteRcode', 'thousands of records on k3s'), 2500, 500),
+  ...cases(coreDnsWithout('rewriteRcode'), 300, 200),
+])(
+  '%s on %s stay within the estimate, and that within the limit of k3s',
+  async (_, version, filesOf, records) => {
+    const files = filesOf(Platform.k3s({ coreDnsVersion: version }), records);
+    const [main, ...others] = Object.entries(files).map(([path, text]) => ({
+      path,
+      text,
+      file: path,
+    }));
+    const blocks = parseCorefile({ main, files: others }).blocks.map(({ keys, plugins }) => ({
+      zones: keys,
+      body: plugins,
+    }));
+    const estimate = peakMemory(blocks, version);
+    const server = await startCoreDns({ apiServer, files, version });
+    const peak = await peakThroughReloads(server, records.slice(0, 100), 'RssAnon');
+    await server.stop();
+    expect(peak).toBeLessThan(estimate);
+    expect(estimate).toBeLessThan(K3S_LIMIT);
+  },
+);

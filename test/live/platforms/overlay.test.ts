@@ -1,70 +1,33 @@
 import { DnsLayout, NodeCache, Platform, Target } from 'cluster-dns';
 import { teamFolder } from '../../../lib/compile/team-blocks';
-import { versionHas } from '../../../lib/corefile/versions';
 import { LONGEST_OVERLAID } from '../../../lib/plan/overlay-names';
-import { captureWarnings, clusterObjects, errorsOf, recordsObject } from '../../platforms/synth';
+import { captureWarnings, clusterObjects, recordsObject } from '../../platforms/synth';
 import { startNodeCache } from '../cache/servers';
 import { all, during, flood, tally } from '../failures/load';
-import { addressesOf, ask, coreDnsVersion, eventually, startApiServer } from '../harness';
+import {
+  coreDnsVersion,
+  coreDnsWith,
+  coreDnsWithout,
+  eventually,
+  startApiServer,
+} from '../harness';
 import * as table from '../questions';
-import { CLUSTER_IP, lookUp, servePlatform } from './stand-in';
+import { over, PUBLIC, questions, shopProps, shopRecords, undeclared } from './overlay-questions';
+import { CLUSTER_IP, lookUp, platformsOn, servePlatform } from './stand-in';
 
-// Teams with `undeclared: 'upstream'`. Their records must answer the layout's own question table.
+// Teams with `undeclared: 'upstream'`. `versions/rules` asks their tables on each platform and version.
 
-const version = coreDnsVersion();
-const hasNext = versionHas(version, 'forwardNext');
-const options = { clusterIp: CLUSTER_IP, coreDnsVersion: version };
-const anyVersion = {
-  'self-managed': Platform.selfManaged(options),
-  Gardener: Platform.coreDnsCustom({ ...options, port: 8053, overrides: true }),
-  GKE: Platform.gke(options),
+const options = { clusterIp: CLUSTER_IP, coreDnsVersion: coreDnsVersion() };
+const platforms = {
+  ...platformsOn(coreDnsVersion()),
+  k3s: platformsOn(coreDnsWith('forwardNext', 'overlays on k3s')).k3s,
 };
-const needingNext = {
-  k3s: Platform.k3s(options),
-  // Stated as older, its team server needs a block to refuse undeclared names.
-  AKS: Platform.aks({ ...options, ...(hasNext && { coreDnsVersion: '1.11.4' }) }),
-  RKE2: Platform.rke2(options),
-  vcluster: Platform.vcluster(options),
-  'the EKS add-on': Platform.eksAddon(options),
-};
-const platforms = { ...anyVersion, ...(hasNext && needingNext) };
 /** One for each shape of Corefile. */
-const shapes = ['self-managed', 'Gardener', ...(hasNext ? ['k3s'] : [])];
+const shapes = ['self-managed', 'Gardener', 'k3s'];
 
-const [PUBLIC, INGRESS, WEB] = [['203.0.113.1'], ['10.96.7.1'], ['10.96.7.2']];
+const [INGRESS, WEB] = [['10.96.7.1'], ['10.96.7.2']];
 const at = (address) => Target.addresses(address);
 const service = (name) => Target.service({ name, namespace: 'prod' });
-const over = (name, ...zones) => ({ name, zones, undeclared: 'upstream' });
-
-// A zone file has no form for a suffix, so those stay in the layout.
-const isTeams = ({ name }) => !/(prod|mirror)\.internal$/.test(name);
-const shopRecords = table.questionProps.records.filter(isTeams);
-const shopProps = {
-  ...table.questionProps,
-  records: table.questionProps.records.filter((record) => !isTeams(record)),
-  teams: [
-    over(
-      'shop',
-      'example.com',
-      'corp.example',
-      'lab.internal',
-      '18.172.in-addr.arpa',
-      'd.f.ip6.arpa',
-    ),
-  ],
-};
-const isDangling = ([name]) => /^(dangling|absent)\./.test(name);
-const questions = table.questions.filter((question) => !isDangling(question));
-const undeclared = [
-  ['www.example.com', 'A', PUBLIC],
-  ['WWW.example.COM', 'AAAA', ['2001:db8:ffff::1']],
-  ['apps.example.com', 'A', PUBLIC],
-  ['example.com', 'MX', ['5 public.example.net']],
-  ['_acme-challenge.apps.example.com', 'TXT', ['token']],
-  ['_acme-challenge.shop.apps.example.com', 'CNAME', ['shop.acme.example.net']],
-  ['wiki.corp.example', 'A', ['10.1.0.10']],
-  ['gone.corp.example', 'A', 'NXDOMAIN'],
-];
 
 let apiServer;
 let upstream;
@@ -93,28 +56,6 @@ async function serve(props, records = { shop: shopRecords }) {
 
 const answers = (dns, name, expected) =>
   eventually(async () => expect(await lookUp(dns, name)).toEqual(expected));
-
-test.each(Object.keys({ ...anyVersion, ...needingNext }))(
-  "on %s, a team's records answer as a layout's do, or CoreDNS is refused as too old",
-  async (name) => {
-    if (!(name in platforms)) {
-      const [error] = errorsOf(() => new DnsLayout({ platform: needingNext[name], ...shopProps }));
-      expect(error).toMatchObject({
-        rule: 'overlay-unsupported',
-        fix: expect.stringContaining('1.11.4'),
-      });
-      return;
-    }
-    const { dns } = await serve({ platform: platforms[name], ...shopProps });
-    await answers(dns, 'external.example.com', ['198.51.100.1', '198.51.100.2']);
-    // kube-dns answers reverse names, and the targets of ExternalName Services, by itself.
-    const asked = questions.filter(([one]) => name !== 'GKE' || !/arpa$|^inward/.test(one));
-    await table.expectAnswers(dns, [...asked, ...undeclared]);
-    for (const [one] of [...table.questions.filter(isDangling), ['loop.example.com']]) {
-      expect([one, addressesOf(await ask(dns, one))]).toEqual([one, []]);
-    }
-  },
-);
 
 describe.each(shapes)('on %s', (name) => {
   const platform = platforms[name];
@@ -329,18 +270,24 @@ test('what a team publishes over a zone is served under its old grant too', asyn
   await answers(running.dns, 'cart.example.com', WEB);
 });
 
-test('a name too long to be renamed goes upstream, or the layout warns', async () => {
-  const { dns, layout } = await serve({ platform: platforms['self-managed'], ...shopProps });
+test.each([
+  ['goes upstream', coreDnsWith('severalForwards', 'very long names over a zone'), false],
+  ['is warned of on older CoreDNS', coreDnsWithout('severalForwards'), true],
+])('a name too long to be renamed %s', async (_, version, isWarned) => {
+  const platform = platformsOn(version)['self-managed'];
+  const { dns, layout } = await serve({ platform, ...shopProps });
   const name = `${['a', 'b', 'c'].map((letter) => letter.repeat(63)).join('.')}.${'d'.repeat(49)}.example.com`;
-  const isWarned = layout.warnings.some(({ rule }) => rule === 'overlay-changes-names');
-  expect([name.length, isWarned]).toEqual([253, !versionHas(version, 'severalForwards')]);
-  for (const length of isWarned
-    ? [LONGEST_OVERLAID]
-    : [LONGEST_OVERLAID, LONGEST_OVERLAID + 1, 253]) {
-    await table.expectAnswers(dns, [
-      [name.slice(-length), 'A', PUBLIC],
-      [name.slice(-length), 'NS', []],
-    ]);
+  const rules = layout.warnings.map(({ rule }) => rule);
+  expect([name.length, rules.includes('overlay-changes-names')]).toEqual([253, isWarned]);
+  for (const length of [LONGEST_OVERLAID, LONGEST_OVERLAID + 1, 253]) {
+    const fails = isWarned && length > LONGEST_OVERLAID;
+    const asked = name.slice(-length);
+    if (fails) expect(await lookUp(dns, asked).catch(String)).not.toEqual(PUBLIC);
+    else
+      await table.expectAnswers(dns, [
+        [asked, 'A', PUBLIC],
+        [asked, 'NS', []],
+      ]);
   }
 });
 

@@ -1,7 +1,14 @@
 import { DnsLayout, Platform, Target } from 'cluster-dns';
-import { isAtLeast } from '../../../lib/base/version';
 import { captureWarnings, clusterObjects, find, recordsObject } from '../../platforms/synth';
-import { addressesOf, ask, coreDnsVersion, startApiServer, startCoreDns } from '../harness';
+import {
+  addressesOf,
+  ask,
+  coreDnsVersion,
+  coreDnsWith,
+  coreDnsWithout,
+  startApiServer,
+  startCoreDns,
+} from '../harness';
 import {
   expectAnswers,
   expectQuestionTable,
@@ -15,7 +22,6 @@ import { peakMegabytes, withSnippets } from './stand-in';
 
 const stated = Platform.k3s({ coreDnsVersion: coreDnsVersion() });
 const unstated = Platform.k3s();
-const hasViews = isAtLeast(coreDnsVersion(), '1.10.0');
 const PUBLIC = '203.0.113.1';
 const INGRESS = '10.96.7.1';
 const LB = ['198.51.100.1', '198.51.100.2'];
@@ -40,13 +46,14 @@ const publish = (publisher, records, { platform = stated, check = true } = {}) =
   deploy(api, { platform, publisher, records }, { chart: { labels: { app: publisher } }, check });
 
 /** Starts k3s's CoreDNS on these keys, or else on what the cluster has now. */
-async function withServer(use, data = undefined) {
+async function withServer(use, { data = undefined, version = undefined } = {}) {
   const keys = data ?? (await configMapOf(api, 'coredns-custom')).data;
-  const server = await startCoreDns({ apiServer: api, files: withSnippets(stated, keys) });
+  const server = await startCoreDns({ apiServer: api, version, files: withSnippets(stated, keys) });
   await use(server).finally(server.stop);
 }
 
-const expectCluster = (table) => withServer((server) => expectAnswers(server, table));
+const expectCluster = (table, options = {}) =>
+  withServer((server) => expectAnswers(server, table), options);
 
 test.each([
   ['stated', stated],
@@ -118,24 +125,35 @@ test('differing claims to one name conflict at apply time, and change nothing', 
   expect(await configMapOf(api, 'coredns-custom')).toEqual(before);
 });
 
-test('nested names from two repos compose as far as the version allows', async () => {
-  await publish('ingress', [apps]);
-  await publish('shop', [
-    host('db.apps.example.com', '192.0.2.1'),
-    host('*.eu.apps.example.com', '192.0.2.2'),
-  ]);
-  const parent = await publish('blog', [host('apps.example.com', '192.0.2.3')], { check: false });
+test.each([
+  [coreDnsWith('view', 'nested names from two repos'), true],
+  [coreDnsWithout('view'), false],
+])('nested names from two repos compose as far as %s allows', async (version, hasViews) => {
+  const platform = Platform.k3s({ coreDnsVersion: version });
+  await publish('ingress', [apps], { platform });
+  await publish(
+    'shop',
+    [host('db.apps.example.com', '192.0.2.1'), host('*.eu.apps.example.com', '192.0.2.2')],
+    { platform },
+  );
+  const parent = await publish('blog', [host('apps.example.com', '192.0.2.3')], {
+    platform,
+    check: false,
+  });
   expect(parent.code).toBe(hasViews ? 0 : 1);
   // Without views, the inner repo's block takes these names and knows nothing of the wildcard.
   const between = hasViews ? [INGRESS] : [PUBLIC];
-  await expectCluster([
-    ['x.apps.example.com', 'A', [INGRESS]],
-    ['db.apps.example.com', 'A', ['192.0.2.1']],
-    ['x.eu.apps.example.com', 'A', ['192.0.2.2']],
-    ['x.db.apps.example.com', 'A', between],
-    ['eu.apps.example.com', 'A', between],
-    ['apps.example.com', 'A', hasViews ? ['192.0.2.3'] : [PUBLIC]],
-  ]);
+  await expectCluster(
+    [
+      ['x.apps.example.com', 'A', [INGRESS]],
+      ['db.apps.example.com', 'A', ['192.0.2.1']],
+      ['x.eu.apps.example.com', 'A', ['192.0.2.2']],
+      ['x.db.apps.example.com', 'A', between],
+      ['eu.apps.example.com', 'A', between],
+      ['apps.example.com', 'A', hasViews ? ['192.0.2.3'] : [PUBLIC]],
+    ],
+    { version },
+  );
 });
 
 test("a wildcard's text does not show through a more specific record", async () => {
@@ -190,7 +208,7 @@ test('no two claims to a zone stop CoreDNS, even when the second is forced', asy
     ['web.prod.svc.cluster.local', 'A', ['10.96.7.2']],
     ['x.z0-1.test', 'A', LB],
   ];
-  await withServer((server) => expectAnswers(server, table), data);
+  await expectCluster(table, { data });
 });
 
 test('a layout just under the size limit is accepted and served', async () => {

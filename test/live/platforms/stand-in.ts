@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { eksAddonConfigurationValues } from 'cluster-dns';
+import { eksAddonConfigurationValues, Platform } from 'cluster-dns';
 import { renderRke2Chart } from '../../platforms/rke2-chart';
 import { clusterObjects, find } from '../../platforms/synth';
 import { baseFiles, inFolder } from '../../support/files';
@@ -12,6 +12,21 @@ import { startKubeDns, startNodeLocal } from './kube-dns';
 export const CLUSTER_IP = '10.96.0.10';
 /** Where Kubernetes happened to put the cache's own Service `kube-dns-upstream`. */
 export const UPSTREAM_SERVICE_IP = '10.96.41.7';
+
+/** Every platform that has a stand-in, by name. */
+export function platformsOn(coreDnsVersion: string) {
+  const options = { clusterIp: CLUSTER_IP, coreDnsVersion };
+  return {
+    'self-managed': Platform.selfManaged(options),
+    k3s: Platform.k3s(options),
+    AKS: Platform.aks(options),
+    RKE2: Platform.rke2(options),
+    vcluster: Platform.vcluster(options),
+    'the EKS add-on': Platform.eksAddon(options),
+    Gardener: Platform.coreDnsCustom({ ...options, port: 8053, overrides: true }),
+    GKE: Platform.gke(options),
+  };
+}
 
 export const lookUp = async (server, name, type = 'A') => outcomeOf(await ask(server, name, type));
 
@@ -59,8 +74,8 @@ function clusterDnsFiles(layout, objects) {
 }
 
 /** Starts the central CoreDNS at a Service's address, which maps port 53 to the pod's. */
-async function startCentral(apiServer, layout, address, files) {
-  const dns = await startCoreDns({ apiServer, address, files });
+async function startCentral(apiServer, layout, address, files, version) {
+  const dns = await startCoreDns({ apiServer, address, files, version });
   const { kind } = layout.toJSON().platform;
   const port = { vcluster: 1053, coreDnsCustom: 8053 }[kind];
   for (const protocol of port ? ['udp', 'tcp'] : []) {
@@ -73,12 +88,19 @@ async function startCentral(apiServer, layout, address, files) {
 
 /**
  * Starts what pods ask at `CLUSTER_IP`, and the servers behind it. `nodeLocal` puts a NodeLocal
- * DNSCache there, and may edit its Corefile. `made` stands in for the layout's own objects.
+ * DNSCache there, and may edit its Corefile. `made` stands in for the layout's own objects. CoreDNS is of
+ * the `version` that the layout states, or else the one under test.
  */
 export async function servePlatform(
   apiServer,
   layout,
-  { configMaps = [], files = {}, made = clusterObjects(layout), nodeLocal = undefined } = {},
+  {
+    configMaps = [],
+    files = {},
+    made = clusterObjects(layout),
+    nodeLocal = undefined,
+    version = layout.toJSON().platform.coreDnsVersion,
+  } = {},
 ) {
   const objects = [...made, ...configMaps];
   const isGke = layout.toJSON().platform.kind === 'gke';
@@ -92,11 +114,18 @@ export async function servePlatform(
   const [central, teamServer] = await Promise.all([
     isGke
       ? startKubeDns(apiServer, address, stubs)
-      : startCentral(apiServer, layout, address, { ...clusterDnsFiles(layout, objects), ...files }),
+      : startCentral(
+          apiServer,
+          layout,
+          address,
+          { ...clusterDnsFiles(layout, objects), ...files },
+          version,
+        ),
     service &&
       startCoreDns({
         // Only a pod with an account has a token.
         apiServer: find(objects, 'ServiceAccount', 'cluster-dns-teams') && apiServer,
+        version,
         address: service.spec.clusterIP,
         files: mountedFiles(find(objects, 'Deployment', 'cluster-dns-teams'), objects),
       }),

@@ -46,14 +46,7 @@ async function serve(props, more = undefined) {
   return running;
 }
 
-const everything = {
-  ...questionProps,
-  records: [...questionProps.records, ...team.recordsIntoTeams],
-  teams: team.teams,
-};
-
 test.each([
-  ['GKE', { platform: gke }],
   ['GKE with its NodeLocal DNSCache', { platform: gke, nodes }],
   [
     'an existing cache on a self-managed cluster',
@@ -61,7 +54,7 @@ test.each([
   ],
   ['an existing cache on k3s', { platform: Platform.k3s(options), nodes }],
 ])('%s answers the question tables', async (_, props) => {
-  const { dns } = await serve({ ...everything, ...props }, (layout) => ({
+  const { dns } = await serve({ ...team.withQuestionProps, ...props }, (layout) => ({
     configMaps: team.teamConfigMaps(layout),
   }));
   await team.expectTeamTable(dns);
@@ -156,7 +149,7 @@ test("RKE2's own cache gets the zones through the chart", async () => {
 
 test("Gardener's node cache answers the tables from its copy of the blocks", async () => {
   const platform = Platform.coreDnsCustom({ ...options, port: 8053 });
-  const { dns } = await serve({ ...everything, platform }, (layout) => {
+  const { dns } = await serve({ ...team.withQuestionProps, platform }, (layout) => {
     const made = clusterObjects(layout);
     // As gardener/coredns-config-adapter does at 4410ef8f, for blocks whose plugins the cache has.
     const copied = Object.entries<string>(find(made, 'ConfigMap', 'coredns-custom').data)

@@ -1,4 +1,4 @@
-import { DnsLayout, Platform, Target } from 'cluster-dns';
+import { DnsLayout, Target } from 'cluster-dns';
 import fc from 'fast-check';
 import { teamConfigMapName, teamFolder } from '../../../lib/compile/team-blocks';
 import { captureWarnings, find, recordsObject } from '../../platforms/synth';
@@ -10,25 +10,11 @@ import {
   startApiServer,
   startUpstream,
 } from '../harness';
-import {
-  expectAnswers,
-  expectQuestionTable,
-  questionProps,
-  startQuestionWorld,
-} from '../questions';
-import { CLUSTER_IP, lookUp, peakMegabytes, servePlatform } from './stand-in';
+import { expectAnswers, expectQuestionTable, startQuestionWorld } from '../questions';
+import { lookUp, peakMegabytes, platformsOn, servePlatform } from './stand-in';
 import * as team from './team-questions';
 
-const options = { clusterIp: CLUSTER_IP, coreDnsVersion: coreDnsVersion() };
-const platforms = {
-  'self-managed': Platform.selfManaged(options),
-  k3s: Platform.k3s(options),
-  AKS: Platform.aks(options),
-  RKE2: Platform.rke2(options),
-  vcluster: Platform.vcluster(options),
-  'the EKS add-on': Platform.eksAddon(options),
-  Gardener: Platform.coreDnsCustom({ ...options, port: 8053, overrides: true }),
-};
+const platforms = platformsOn(coreDnsVersion());
 
 let apiServer;
 let running;
@@ -48,22 +34,9 @@ async function serve(props, more = undefined) {
 }
 
 const withTeams = (platform) =>
-  serve(
-    {
-      platform,
-      ...questionProps,
-      records: [...questionProps.records, ...team.recordsIntoTeams],
-      teams: team.teams,
-    },
-    (layout) => ({ configMaps: team.teamConfigMaps(layout) }),
-  );
-
-test.each(Object.keys(platforms))('%s answers the question tables', async (name) => {
-  const { dns, servers } = await withTeams(platforms[name]);
-  await expectQuestionTable(dns);
-  await team.expectTeamTable(dns);
-  for (const server of servers) expect(peakMegabytes(server)).toBeLessThan(170);
-});
+  serve({ platform, ...team.withQuestionProps }, (layout) => ({
+    configMaps: team.teamConfigMaps(layout),
+  }));
 
 describe.each(['self-managed', 'k3s'])('teams on %s', (name) => {
   test("a team's alias loop ends, and others are answered meanwhile", async () => {

@@ -1,7 +1,7 @@
 import { Target } from 'cluster-dns';
 import { recordsObject } from '../../platforms/synth';
 import { addressesOf, ask, eventually } from '../harness';
-import { AWKWARD_TEXT, expectAnswers } from '../questions';
+import { AWKWARD_TEXT, expectAnswers, questionProps } from '../questions';
 
 // Five teams, and what pods must get from them beside the shared question table.
 
@@ -69,6 +69,13 @@ export const teamRecords = {
 export const recordsIntoTeams = [
   { name: 'ledger.example.com', cluster: Target.hostname('pg.payments.internal') },
 ];
+
+/** The props of a layout that answers both tables. */
+export const withQuestionProps = {
+  ...questionProps,
+  records: [...questionProps.records, ...recordsIntoTeams],
+  teams,
+};
 
 /** Each team's ConfigMap, from an app that has only the grant's JSON. */
 export function teamConfigMaps(layout) {

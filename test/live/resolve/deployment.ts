@@ -16,6 +16,7 @@ export class Deployment {
   constructor(
     readonly clusterIp: string,
     private readonly apiServer: ApiServer,
+    private readonly version?: string,
   ) {}
 
   /** Runs the layout's compiled output. `change` edits the cluster's files first. */
@@ -27,11 +28,15 @@ export class Deployment {
     // Stands in for the Service, whose port is 53 whatever the pod's.
     if (port !== 53) files[COREFILE_PATH] += `.:53 {\n  forward . 127.0.0.1:${port}\n}\n`;
 
-    const { clusterIp: address, apiServer } = this;
-    this.main ??= await startCoreDns({ address, apiServer, corefile: IDLE });
+    const { clusterIp: address, apiServer, version } = this;
+    this.main ??= await startCoreDns({ address, apiServer, version, corefile: IDLE });
     const own = teamServerFiles(model);
     if (own) {
-      this.teamServer ??= await startCoreDns({ address: teamServerAddress(model), corefile: IDLE });
+      this.teamServer ??= await startCoreDns({
+        address: teamServerAddress(model),
+        version,
+        corefile: IDLE,
+      });
     }
     await Promise.all([
       this.restart(this.main, { ...files, ...(!own && teamFiles) }),

@@ -2,10 +2,10 @@ import type { DnsLayout, Resolution } from 'cluster-dns';
 import { isFlattened } from '../../../lib/plan/record-forms';
 import { platforms, runs } from '../../support/layouts';
 import { ask, coreDnsVersion, type Reply, startApiServer } from '../harness';
-import { outcomeOf } from '../questions';
+import { createServices, outcomeOf } from '../questions';
 import { caseOf } from './cases';
 import { Deployment } from './deployment';
-import { createServices, knownTo, services, startOutsideServers } from './world';
+import { knownTo, services, startOutsideServers } from './world';
 
 // resolve never sees the compiled output, and CoreDNS never sees the model. FC_SEED picks other
 // layouts, and ONLY_CASE=17 runs one again.
@@ -76,7 +76,7 @@ test('resolve agrees with CoreDNS on generated layouts of every platform', async
       return { number, lane, ...caseOf(all[number % all.length], seed + number, QUESTIONS) };
     });
   const [apiServer] = await Promise.all([startApiServer(), startOutsideServers()]);
-  await createServices(apiServer);
+  await createServices(apiServer, services);
 
   const disagreements = [];
   const tally: Record<string, number> = {};

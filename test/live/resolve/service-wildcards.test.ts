@@ -1,24 +1,30 @@
 import { DnsLayout, Platform } from 'cluster-dns';
-import { versionHas } from '../../../lib/corefile/versions';
-import { ask, coreDnsVersion, startApiServer } from '../harness';
+import { ask, coreDnsWith, coreDnsWithout, startApiServer } from '../harness';
 import { Deployment } from './deployment';
 
 const WILDCARDS = ['*.shop', '*._tcp.web.shop', '*.db.shop'];
 const WITH_ANY = ['any.shop', 'web.any'];
 
-test('resolve knows on which versions * and any match every Service', async () => {
-  const [apiServer, version] = [await startApiServer(), coreDnsVersion()];
-  const [web, db] = ['web', 'db'].map((name) => ({ name, namespace: 'shop' }));
+const [web, db] = ['web', 'db'].map((name) => ({ name, namespace: 'shop' }));
+
+let apiServer;
+beforeAll(async () => {
+  apiServer = await startApiServer();
   await apiServer.createService(web);
   await apiServer.createHeadlessService({ ...db, addresses: ['10.244.0.7'] });
+});
+
+test.each([
+  [coreDnsWithout('noServiceWildcards'), true],
+  [coreDnsWith('noServiceWildcards', '* and any as plain names'), false],
+])('resolve knows whether * and any match every Service on %s', async (version, matches) => {
   const clusterIp = '10.96.0.10';
   const layout = new DnsLayout({
     platform: Platform.selfManaged({ clusterIp, coreDnsVersion: version }),
   });
-  const deployment = new Deployment(clusterIp, apiServer);
+  const deployment = new Deployment(clusterIp, apiServer, version);
   await deployment.run(layout);
 
-  const matches = !versionHas(version, 'noServiceWildcards');
   for (const short of [...WILDCARDS, ...WITH_ANY]) {
     const name = `${short}.svc.cluster.local.`;
     for (const type of ['SRV', 'A'] as const) {
@@ -38,4 +44,5 @@ test('resolve knows on which versions * and any match every Service', async () =
     const { rcode } = await ask(deployment.main, name, 'A');
     expect([rcode, layout.resolve(name).outcome]).toEqual(['NXDOMAIN', 'no-such-name']);
   }
+  await deployment.main.stop();
 });

@@ -1,7 +1,7 @@
 import { Target } from 'cluster-dns';
 import { createHash } from 'node:crypto';
 import { LABELS, ZONES } from '../../support/layouts';
-import { type ApiServer, gatewayAddress, startUpstream } from '../harness';
+import { gatewayAddress, startUpstream } from '../harness';
 
 // What lies around the generated layouts, described once: real servers get it, and so does resolve.
 
@@ -20,19 +20,6 @@ export const services = [
   { name: 'x-1', namespace: 'prod', externalName: 'b.a.internal' },
   { name: 'apps', namespace: 'prod', externalName: 'lb.example.net' },
 ];
-
-export async function createServices(api: ApiServer) {
-  for (const { addresses, hostnames, externalName, ...ref } of services) {
-    if (externalName) await api.createExternalNameService({ ...ref, externalName });
-    else if (!hostnames) await api.createService({ ...ref, clusterIP: addresses[0] });
-    else {
-      const pods = Object.entries(hostnames).flatMap(([hostname, own]) =>
-        own.map((address) => ({ address, hostname })),
-      );
-      await api.createHeadlessService({ ...ref, addresses: pods });
-    }
-  }
-}
 
 /** Each knows other names and gives other answers, so a question that strays is noticed. */
 export const SERVERS = [gatewayAddress, '10.1.0.53', '10.1.0.54:5353', 'fd00::53'];
