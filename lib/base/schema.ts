@@ -170,10 +170,10 @@ export function matching(pattern: RegExp, what: string, fix: string): Schema<str
 }
 
 /** A version, cut to its first `parts` numbers. */
-export function version(parts: 2 | 3, example: string): Schema<string> {
+export function version(parts: 2 | 3, example: string, orWord?: string): Schema<string> {
   return text(
     (value) =>
-      parseVersion(value, parts) ??
+      (value === orWord ? value : parseVersion(value, parts)) ??
       new Refusal(
         'invalid-version',
         `${quote(value)} is not a version.`,

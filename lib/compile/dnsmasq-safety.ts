@@ -1,12 +1,15 @@
+import { chunked } from '../base/collections';
 import { type Directive, directive } from '../corefile/tree';
-import { isWithin } from '../dns/name';
-import { OWNED_TYPES } from '../plan/cluster-names';
-import { presentSoa } from './presentation';
+import { baseOf, fqdn, isReverse, isWildcard, isWithin } from '../dns/name';
+import type { LayoutModel } from '../model/layout-props';
+import { isBehindDnsmasq } from '../plan/cache-path';
+import { namesOf, OWNED_TYPES } from '../plan/cluster-names';
+import { guardZone } from '../plan/guard-zone';
 import { coveredNames, recordsIn, type ZoneGroup } from './record-zones';
-import { leaveType, type Server } from './server';
+import { leaveType, pattern, rewriteEveryReply } from './server';
 
-// dnsmasq caches records, not answers, and reuses them for other queries. These are the parts of
-// a record's server block that keep it from learning anything false.
+// dnsmasq caches records, not answers, and reuses them for other queries. These are the rules
+// that keep it from learning anything false.
 
 /**
  * An upstream's NXDOMAIN or CNAME for one type would replace the record for all types. With a TTL
@@ -30,28 +33,59 @@ export function uncachedOtherTypes(group: ZoneGroup): Directive[] {
 }
 
 /**
- * The authority line that goes with an alias. When the target has no address, dnsmasq notes that
- * under the target's own name: for as long as this SOA says, or else for its negative TTL.
+ * dnsmasq takes a cached CNAME for every type, and gives a name the NXDOMAIN of its target. With a TTL
+ * of 0 it keeps nothing. This must come before any `rewrite` that stops. `names` is a regular expression.
  */
-export function aliasAuthority(
-  { type, ttl, target }: { type: string; ttl: number; target: string },
-  clusterDomain: string,
-): string {
-  // Brief, as a Service may be about to exist, and a failed lookup gives the same empty answer.
-  const brief = isWithin(target, clusterDomain) ? 1 : 5;
-  // Most targets never get an IPv6 address.
-  const negativeTtl = type === 'A' ? Math.min(ttl, brief) : ttl;
-  return `. ${ttl} IN ${presentSoa(clusterDomain, 1, negativeTtl)}`;
+export function keepUncached(names = '.'): Directive {
+  return directive('rewrite', ['continue', 'ttl', 'regex', names, 0]);
 }
 
+/** The types whose data holds a host name that clients use as it stands. */
+const NAMING_TYPES = ['MX', 'SRV', 'PTR', 'NS', 'NAPTR', 'CNAME'];
+/** CoreDNS refuses a pattern of over 10,000 characters. */
+const LONGEST_PATTERN = 9000;
+
 /**
- * kube-dns's dnsmasq takes a cached CNAME for every type, and over TCP then picks the server by the
- * CNAME's target, so that the public address comes back. With a TTL of 0 it keeps nothing. This must
- * come before any `rewrite` that stops. `names` is a regular expression.
+ * Another server follows its own CNAME to one of our names, and says what the outside world gets for
+ * that name. dnsmasq would cache that in place of our answer. So in such a reply our names get a
+ * suffix. For the block of `zone`, or the root. These must be its last `rewrite` rules.
  */
-export function uncachedByKubeDns(
-  { isBehindKubeDns }: Pick<Server, 'isBehindKubeDns'>,
-  names = '.',
-): Directive[] {
-  return isBehindKubeDns ? [directive('rewrite', ['continue', 'ttl', 'regex', names, 0])] : [];
+export function outsideAliasRules(model: LayoutModel, zone?: string): Directive[] {
+  if (!isBehindDnsmasq(model)) return [];
+  const { records, forwards, teams } = namesOf(model);
+  const zones = [
+    `svc.${model.clusterDomain}`,
+    ...forwards.map((forward) => forward.zone),
+    ...teams.flatMap((team) => team.zones),
+  ];
+  const patterns = [
+    ...records.map(({ name }) => name),
+    ...zones.flatMap((one) => [one, `*.${one}`]),
+  ]
+    // The name that was asked must stay as it is.
+    .filter(
+      (name) => !zone || !(name === zone || (isWildcard(name) && isWithin(zone, baseOf(name)))),
+    )
+    .filter((name) => !isReverse(fqdn(name)))
+    .map((name) => pattern(name).replace('*', '.+'));
+  const longest = patterns.reduce((most, { length }) => Math.max(most, length + 1), 1);
+  const renames = chunked(patterns, Math.floor(LONGEST_PATTERN / longest)).map((some) => {
+    const rename = [`(?i)^(${some.join('|')})\\.$`, `{1}.${guardZone('_outside')}.`];
+    return rewriteEveryReply(
+      'name',
+      '.',
+      'answer',
+      'name',
+      ...rename,
+      'answer',
+      'value',
+      ...rename,
+    );
+  });
+  const inCluster = `.${model.clusterDomain}.`;
+  return [
+    ...(zone ? [] : [directive('rewrite', ['stop', 'name', 'suffix', inCluster, inCluster])]),
+    ...NAMING_TYPES.map(leaveType),
+    ...renames,
+  ];
 }

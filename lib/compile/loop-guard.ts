@@ -1,8 +1,10 @@
 import { directive, type Directive, type ServerBlock } from '../corefile/tree';
+import { DEFAULT_MAX_CONCURRENT } from '../model/forward';
 import type { LayoutModel } from '../model/layout-props';
 import type { ClusterRecord } from '../plan/cluster-record';
 import {
   cachePlugin,
+  clientPlugins,
   forwardToService,
   pattern,
   rewriteEveryReply,
@@ -14,9 +16,6 @@ import {
 // Service can close a loop at any time. So such an alias points into the guard's zone, which asks
 // this same server again over loopback. The forward's max_concurrent is then the limit on depth.
 // @see https://github.com/coredns/coredns/blob/v1.13.1/plugin/template/template.go
-
-/** How deep a loop gets, and how many lookups of one target are in flight at once. */
-const GUARD_DEPTH = 256;
 
 /** Past this many targets in one server, they share limits: each `forward` costs memory. */
 const MOST_ISOLATED_TARGETS = 100;
@@ -39,32 +38,39 @@ export function guardBlock(
     port: server.port,
     body: [
       directive('errors'),
+      ...clientPlugins(server, (inner) => [`${inner}.${zone}`]),
       ...(cache ? cachePlugin(model, server, { serveStale: 0 }) : []),
       directive('rewrite', ['name', 'regex', guarded(zone), '{1}', 'answer', 'auto']),
-      ...loopbackForwards(targets, server),
+      ...forwardZones(targets, server).map((target) => loopbackForward(server, target)),
     ],
   };
 }
 
+/** Asks this same server again. The limit is also how deep an alias loop gets. */
+export function loopbackForward(
+  server: Server,
+  zone: string,
+  more: readonly Directive[] = [],
+): Directive {
+  const { self, selfOnNodes } = server;
+  const forward = forwardToService(self, DEFAULT_MAX_CONCURRENT, zone, [
+    ...more,
+    // After the usual 2 s it would ask again, and a hung target would hold two places in the next block.
+    ...(surelyHas(server, 'forwardReadTimeout') ? [directive('read_timeout', ['5s'])] : []),
+    // On a node nothing listens on CoreDNS's port, and the next address is tried at once.
+    ...(selfOnNodes ? [directive('policy', ['sequential'])] : []),
+  ]);
+  return selfOnNodes ? { ...forward, args: [...forward.args, selfOnNodes] } : forward;
+}
+
 /**
- * Asks this same server again. Each of `targets` has its own limit, so that an ExternalName Service
+ * The zones of a block's `forward`s. Each of `targets` has its own, and so its own limit, so that one
  * which hangs or loops costs no other alias an answer. With none, all names share one.
  */
-export function loopbackForwards(
-  targets: readonly string[],
-  server: Server,
-  options: readonly Directive[] = [],
-): Directive[] {
+export function forwardZones(targets: readonly string[], server: Server): string[] {
   const areApart = new Set(targets).size > 1 && surelyHas(server, 'severalForwards');
   // The first forward that covers a name takes it, so the longest come first.
-  const zones = areApart ? [...new Set(targets)].sort((a, b) => b.length - a.length) : ['.'];
-  const { self, selfOnNodes } = server;
-  // On a node nothing listens on CoreDNS's port, and the next address is tried at once.
-  const inOrder = selfOnNodes ? [directive('policy', ['sequential'])] : [];
-  return zones.map((zone) => {
-    const forward = forwardToService(self, GUARD_DEPTH, zone, [...options, ...inOrder]);
-    return selfOnNodes ? { ...forward, args: [...forward.args, selfOnNodes] } : forward;
-  });
+  return areApart ? [...new Set(targets)].sort((a, b) => b.length - a.length) : ['.'];
 }
 
 /** The targets of some aliases, or none where they are too many to have a limit each. */

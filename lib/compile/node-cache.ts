@@ -80,7 +80,8 @@ export function cacheCorefile(
   centralIp: string,
 ): Corefile {
   const { cacheSize, maxConcurrent } = cache.coreDnsCacheSettings(options);
-  const server = podServer(model);
+  // Cluster DNS has the `acl`.
+  const server = { ...podServer(model), clientPlugins: [] };
   const canForgetFailures = versionHas(server.version, 'cacheExemptions');
   const block = (zones: readonly string[], size: number, maxNegativeTtl = 1800): ServerBlock => ({
     zones,
@@ -107,7 +108,9 @@ export function cacheCorefile(
 
 /** The Corefile of the CoreDNS beside dnsmasq. */
 export function localCorefile(model: LayoutModel, centralIp: string): Corefile {
-  const server = podServer(model, LOCAL_COREDNS_PORT);
+  const own = podServer(model, LOCAL_COREDNS_PORT);
+  const clientPlugins = servesLayoutLocally(model) ? own.clientPlugins : [];
+  const server = { ...own, clientPlugins, hasLocalClients: true };
   const passingBlocks = isolatedZones(model).map((zones) => ({
     zones,
     port: server.port,

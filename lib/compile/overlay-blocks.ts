@@ -1,31 +1,37 @@
 import { directive, type Directive, type ServerBlock } from '../corefile/tree';
-import { cacheSettings } from '../model/settings';
-import { isIpv6 } from '../dns/address';
 import { isWithin, selfAndAncestors } from '../dns/name';
+import { DEFAULT_MAX_CONCURRENT } from '../model/forward';
 import type { LayoutModel } from '../model/layout-props';
-import { isBehindDnsmasq } from '../plan/cache-path';
+import { cacheSettings } from '../model/settings';
 import { namesOf, type Overlay } from '../plan/cluster-names';
 import type { ClusterRecord } from '../plan/cluster-record';
 import {
-  OVERLAY_TTL,
   exactStem,
+  LONGEST_OVERLAID,
+  OVERLAY_TTL,
   overlayTag,
   renamedZone,
-  UNFOLLOWED_PORT,
+  stemOf,
+  TYPE_LABELS,
 } from '../plan/overlay-names';
-import { uncachedByKubeDns } from './dnsmasq-safety';
+import { keepUncached } from './dnsmasq-safety';
 import { guardBlock, hideGuards } from './loop-guard';
 import { LEAVE_LONG_NAMES, renameByType, restoreName } from './overlay-rewrites';
+import { describeRecord } from './presentation';
 import { recordTemplates } from './record-templates';
 import { recordsIn, recordZoneOf } from './record-zones';
 import {
   type CacheChanges,
   cachePlugin,
+  clientPlugins,
   commonPlugins,
   forwardPlugin,
   forwardToService,
+  LOOPBACK,
   MOST_METERED_ZONES,
   pattern,
+  RETRY_OVER_TCP,
+  rewriteEveryReply,
   type Server,
   SMALL_CACHE,
   surelyHas,
@@ -36,10 +42,13 @@ import { overlayFolder, TEAM_ZONE_CONCURRENCY, watchedFolder } from './team-bloc
 // `plan/overlay-names.ts` describes, and offers it to the teams' files. What they lack goes over loopback
 // to the second, which restores the name and answers as if there were no grant.
 
-/** Above the second block's limit, so that queries for a hung upstream leave room for the teams' names. */
-export const OVERLAY_CONCURRENCY = 2 * TEAM_ZONE_CONCURRENCY;
+/**
+ * Where cluster DNS reads the files itself, it does so on this port. In the first block, its cache
+ * would keep an alias's addresses that were cut to fit one client's reply, and give those to all.
+ */
+const FILES_PORT = 1055;
 
-/** Cluster DNS's blocks for one such zone. Without a `teamServer`, it reads the files itself. */
+/** Cluster DNS's blocks for one such zone. Without a `teamServer`, it asks `localOverlayFiles`. */
 export function overlayBlocks(
   overlay: Overlay,
   model: LayoutModel,
@@ -49,53 +58,47 @@ export function overlayBlocks(
   const { zone, teams } = overlay;
   const names = namesOf(model);
   const before = recordZoneOf(zone, names);
-  const upstreams = before.forward ?? model.upstreams;
-  const upstream = forwardPlugin(
-    upstreams === 'none'
-      ? upstreams
-      : {
-          ...upstreams,
-          maxConcurrent: Math.min(upstreams.maxConcurrent ?? Infinity, TEAM_ZONE_CONCURRENCY),
-        },
-  );
+  const upstream = forwardPlugin(before.forward ?? model.upstreams, server);
   const renamed = renamedZone(zone);
   const passesLongNames = surelyHas(server, 'severalForwards');
   // Only the files know which names are the teams', and dnsmasq would reuse those for other types.
-  const isUncached = server.isBehindKubeDns || isBehindDnsmasq(model);
-  // `auto` gives `prometheus` each of its zones, to be searched before the cache is.
-  const metrics = teamServer !== undefined && names.overlays.size <= MOST_METERED_ZONES;
+  const isUncached = server.isBehindDnsmasq;
+  const metrics = names.overlays.size <= MOST_METERED_ZONES;
+  // `acl` may see the query after it was renamed.
+  const otherNamesOf = (other: string): string[] => {
+    if (isWithin(zone, other)) return [renamed];
+    return isWithin(other, zone) ? renamedZones([other, `*.${other}`], renamed) : [];
+  };
   const first = {
     comment: `Records of ${teams.map(({ name }) => `team ${name}`).join(', ')}, over the zone`,
     zones: [zone],
     port: server.port,
     body: [
-      ...commonPlugins(server, { metrics }),
+      ...commonPlugins(server, { metrics, otherNamesOf }),
       ...cachePlugin(model, server, briefly(model, isUncached)),
-      ...uncachedByKubeDns({ isBehindKubeDns: isUncached }),
+      ...(isUncached ? [keepUncached()] : []),
       ...(passesLongNames ? [LEAVE_LONG_NAMES] : []),
       ...renameByType(renamed),
       ...(teamServer
         ? askTeamServer(teamServer, renamed, server)
-        : [overlayAuto(overlay, server), askSecondBlock(renamed, server)]),
+        : [forwardToService(`${LOOPBACK}:${FILES_PORT}`, TEAM_ZONE_CONCURRENCY, renamed)]),
       ...(passesLongNames ? [upstream] : []),
     ],
   };
 
-  const records = recordsIn([before]);
   const guard = `_.${renamed}`;
   const guardOf = ({ alias }: ClusterRecord): string | undefined => alias && guard;
-  const second = {
-    comment: `The rest of ${zone}`,
-    zones: [renamed],
+  const restoring = (comment: string, zones: string[], records: ClusterRecord[]): ServerBlock => ({
+    comment: [comment, ...new Set(records.map(describeRecord))].join('\n'),
+    zones,
     port: server.port,
     body: [
       directive('errors'),
+      ...clientPlugins(server, otherNamesOf),
       ...cachePlugin(model, server, { size: SMALL_CACHE }),
       ...hideGuards(records, guardOf),
       restoreName(renamed),
-      ...(records.length > 0
-        ? recordTemplates([before], { clusterDomain: model.clusterDomain, guardOf })
-        : []),
+      ...(records.length > 0 ? recordTemplates([before], { ...model, guardOf }) : []),
       // By default a plugin answers in its block's zone, which the restored name has left.
       ...(before.forward ? [] : server.beforeUpstream).map((one) => ({
         ...one,
@@ -103,9 +106,78 @@ export function overlayBlocks(
       })),
       upstream,
     ],
+  });
+  const records = recordsIn([before]);
+  const exceptions = names.exceptions
+    .map(({ name }) => name)
+    .filter((name) => records.length > 0 && names.route(name).overlay === overlay);
+  const excepted = renamedZones(exceptions, renamed);
+  return [
+    first,
+    restoring(`The rest of ${zone}`, [renamed], records),
+    ...(excepted.length > 0
+      ? [restoring(`No wildcard covers ${exceptions.join(', ')}`, excepted, [])]
+      : []),
+    ...(records.some(guardOf) ? [guardBlock(guard, model, server, { cache: true })] : []),
+  ];
+}
+
+/** The zones that hold the renamed queries for some records' names. */
+function renamedZones(names: readonly string[], renamed: string): string[] {
+  return names
+    .filter(({ length }) => length <= LONGEST_OVERLAID)
+    .flatMap((name) => TYPE_LABELS.map((label) => `${stemOf(name)}.${label}.${renamed}`));
+}
+
+/** The blocks in which cluster DNS does a team server's part itself. */
+export function localOverlayFiles(model: LayoutModel, server: Server): ServerBlock[] {
+  const overlays = [...namesOf(model).overlays.values()];
+  if (overlays.length === 0) return [];
+  const local = { ...server, port: FILES_PORT };
+  const bind = directive('bind', [LOOPBACK]);
+  const lookUp = forwardToService(server.self, DEFAULT_MAX_CONCURRENT, '.', [RETRY_OVER_TCP]);
+  return [
+    ...overlays.map((overlay) => overlayFileBlock(overlay, local, server.self, [bind])),
+    ...['.', model.clusterDomain].map((zone) => ({
+      comment: "The targets of those records' aliases",
+      zones: [zone],
+      port: FILES_PORT,
+      body: [bind, directive('errors'), ...refusalsAsFailures(server), lookUp],
+    })),
+  ];
+}
+
+/** Answers the renamed queries from the teams' files, and sends the others to `undeclared`. */
+export function overlayFileBlock(
+  overlay: Overlay,
+  server: Server,
+  undeclared: string | undefined,
+  more: readonly Directive[],
+): ServerBlock {
+  return {
+    comment: `Records over ${overlay.zone}`,
+    zones: [renamedZone(overlay.zone)],
+    port: server.port,
+    body: [
+      ...more,
+      directive('errors'),
+      overlayAuto(overlay, server),
+      ...(undeclared ? [forwardToService(undeclared, TEAM_ZONE_CONCURRENCY)] : []),
+    ],
   };
-  const guards = records.some(guardOf) ? [guardBlock(guard, model, server, { cache: true })] : [];
-  return [first, second, ...guards];
+}
+
+/**
+ * A zone file passes on its target's SERVFAIL, but takes REFUSED for an empty answer. The `rcode`
+ * rule needs a record in the reply, and EDNS makes sure of one.
+ * @see https://github.com/coredns/coredns/blob/v1.13.1/plugin/file/lookup.go
+ */
+export function refusalsAsFailures(server: Server): Directive[] {
+  if (!surelyHas(server, 'rewriteRcode')) return [];
+  return [
+    rewriteEveryReply('rcode', 'REFUSED', 'SERVFAIL'),
+    directive('rewrite', ['stop', 'edns0', 'nsid', 'set']),
+  ];
 }
 
 function briefly({ cache }: LayoutModel, isUncached: boolean): CacheChanges {
@@ -121,7 +193,7 @@ function briefly({ cache }: LayoutModel, isUncached: boolean): CacheChanges {
 }
 
 /** Loads the files of an overlay's teams, each as the zone that its key names. */
-export function overlayAuto(overlay: Overlay, server: Server): Directive {
+function overlayAuto(overlay: Overlay, server: Server): Directive {
   const { zone, teams } = overlay;
   const renamed = renamedZone(zone);
   // Each zone of a team lists the team's whole folder at every scan.
@@ -146,13 +218,15 @@ function keysOf({ zone, layers }: Overlay): string {
   return `^((?:${stems.join('|')})\\.[a-z]+)\\.(?:${tags})$`;
 }
 
-function askSecondBlock(renamed: string, { self }: Server): Directive {
-  return forwardToService(self, OVERLAY_CONCURRENCY, renamed);
-}
+/** Each try waits 2 s, and `forward` gives up after 5 s. So silence alone never gets past these. */
+const TRIES = 3;
+/** So many health checks in a row that one replica which hangs, beside one that works, does not fail them. */
+const FAILS_WHEN_DOWN = 10;
 
 /**
- * A team server that is silent on both ports is passed over, until it answers its health check again.
- * One that has no such record refuses, and one that does not know of the grant yet says NXDOMAIN.
+ * A team server that is down is passed over. A query that it may yet answer fails, since going on would
+ * give the public address of a team's name. One that has no such record refuses, and one that does not
+ * know of the grant yet says NXDOMAIN.
  * @see https://github.com/coredns/coredns/blob/v1.13.1/plugin/forward/README.md
  */
 function askTeamServer(address: string, renamed: string, server: Server): Directive[] {
@@ -160,19 +234,13 @@ function askTeamServer(address: string, renamed: string, server: Server): Direct
   const hasNext = surelyHas(server, 'forwardNext');
   const forward = directive(
     'forward',
+    [renamed, ...Array<string>(TRIES).fill(address), self, ...(selfOnNodes ? [selfOnNodes] : [])],
     [
-      renamed,
-      address,
-      `${isIpv6(address) ? `[${address}]` : address}:${UNFOLLOWED_PORT}`,
-      self,
-      ...(selfOnNodes ? [selfOnNodes] : []),
-    ],
-    [
-      directive('max_concurrent', [OVERLAY_CONCURRENCY]),
+      directive('max_concurrent', [TEAM_ZONE_CONCURRENCY]),
       directive('policy', ['sequential']),
-      directive('max_fails', [1]),
+      directive('max_fails', [FAILS_WHEN_DOWN]),
       ...(hasNext ? [directive('next', ['NXDOMAIN', 'REFUSED'])] : []),
     ],
   );
-  return hasNext ? [forward, askSecondBlock(renamed, server)] : [forward];
+  return hasNext ? [forward, forwardToService(self, TEAM_ZONE_CONCURRENCY, renamed)] : [forward];
 }

@@ -1,17 +1,30 @@
+import { groupBy } from '../base/collections';
 import { type Directive, directive, type ServerBlock } from '../corefile/tree';
+import { fqdn, isReverse, isWildcard, isWithin } from '../dns/name';
 import type { Forward } from '../model/forward';
 import type { LayoutModel } from '../model/layout-props';
 import { cacheSettings } from '../model/settings';
 import { isBehindDnsmasq } from '../plan/cache-path';
+import { namesOf } from '../plan/cluster-names';
 import type { ClusterRecord } from '../plan/cluster-record';
-import { uncachedByKubeDns, uncachedOtherTypes } from './dnsmasq-safety';
-import { hideGuards } from './loop-guard';
+import { guardZone } from '../plan/guard-zone';
+import { keepUncached, outsideAliasRules, uncachedOtherTypes } from './dnsmasq-safety';
+import { guardBlock, hideGuards, isolatedTargets } from './loop-guard';
+import { describeRecord } from './presentation';
 import { recordTemplates, type TemplateOptions } from './record-templates';
-import { coveredNames, namesBeneath, narrowed, recordsIn, type ZoneGroup } from './record-zones';
+import {
+  coveredNames,
+  groupZones,
+  namesAtDepth,
+  recordsIn,
+  type RecordZone,
+  type ZoneGroup,
+} from './record-zones';
 import {
   cachePlugin,
   commonPlugins,
   forwardPlugin,
+  MOST_METERED_ZONES,
   pattern,
   type Server,
   SMALL_CACHE,
@@ -20,42 +33,71 @@ import {
 // Blocks without a `view`. They take every query for their zones, and so have to forward what they
 // do not answer. Every version of CoreDNS has them.
 
-export interface RecordBlockOptions extends Pick<TemplateOptions, 'guardOf'> {
+/** A whole layout's records, for a CoreDNS that is too old for `recordBlocks`. */
+export function plainRecordBlocks(
+  zones: readonly RecordZone[],
+  model: LayoutModel,
+  server: Server,
+): ServerBlock[] {
+  const guard = guardZone(model.name);
+  const guardOf = (record: ClusterRecord): string | undefined =>
+    reachesServices(record, model) ? guard : undefined;
+  const guarded = namesOf(model).records.filter(guardOf);
+  const options = { guardOf, metrics: zones.length <= MOST_METERED_ZONES, cache: true };
+  const kindOf = (record: ClusterRecord): string =>
+    `${!isWildcard(record.name) && outlivesCache(record, model)} ${server.isBehindDnsmasq && !record.alias}`;
+  return [
+    ...groupZones(zones, server.version, kindOf).map((group) =>
+      plainRecordBlock(group, model, server, options),
+    ),
+    ...(guarded.length > 0
+      ? [guardBlock(guard, model, server, { targets: isolatedTargets(guarded), cache: true })]
+      : []),
+  ];
+}
+
+/** Other targets end at an upstream, at a record that was checked, or in a bounded team zone. */
+function reachesServices({ alias }: ClusterRecord, { clusterDomain }: LayoutModel): boolean {
+  if (alias === undefined) return false;
+  return (
+    isWithin(alias.name, clusterDomain) || (alias.isSuffix && isWithin(clusterDomain, alias.name))
+  );
+}
+
+export interface PlainOptions extends Pick<TemplateOptions, 'guardOf'> {
   /** These two cost the most memory in each block. */
   readonly metrics: boolean;
   readonly cache: boolean;
-  /** Picks the records that a block with a `view` has answered already. */
-  readonly isInFront?: (record: ClusterRecord) => boolean;
 }
 
-/** Answers for a group's records, and forwards whatever else reaches its zones. */
-export function recordBlock(
+/** Answers for a group's records with templates, and forwards whatever else reaches its zones. */
+export function plainRecordBlock(
   group: ZoneGroup,
   model: LayoutModel,
   server: Server,
-  { guardOf, metrics, cache, isInFront = () => false }: RecordBlockOptions,
+  { guardOf, metrics, cache }: PlainOptions,
 ): ServerBlock {
   const [{ forward, beneath }] = group;
-  const [first, ...others] = narrowed(group, (record) => !isInFront(record));
-  const answered = first ? recordsIn([first, ...others]) : [];
-  const behindDnsmasq = isBehindDnsmasq(model);
-  const templateOptions = { clusterDomain: model.clusterDomain, guardOf, behindDnsmasq };
+  const records = recordsIn(group);
   // A wildcard answers nearly all that reaches its block, from targets that are cached already.
   // Names beneath an exact record pass through its block, and must not lose their cache.
-  const isCached = cache && !beneath && !answered.some((record) => outlivesCache(record, model));
+  const isCached = cache && !beneath && !records.some((record) => outlivesCache(record, model));
+  const hasAlias = records.some(({ alias }) => alias);
+  const isUncached = server.isBehindKubeDns || (server.isBehindDnsmasq && hasAlias);
   return {
+    comment: [...new Set(records.map(describeRecord))].join('\n') || 'Left to the upstream',
     zones: group.map(({ zone }) => zone),
     port: server.port,
     body: [
       ...commonPlugins(server, { metrics }),
       ...(isCached ? cachePlugin(model, server, { size: SMALL_CACHE }) : []),
-      ...uncachedByKubeDns(server, coveredNames(group)),
-      ...hideGuards(answered, guardOf),
+      ...(isUncached ? [keepUncached(coveredNames(group))] : []),
+      ...hideGuards(records, guardOf),
       ...(cache && !beneath && !isCached ? [briefTtlBeneath(group, model)] : []),
-      ...(behindDnsmasq ? uncachedOtherTypes(group) : []),
-      ...(first ? recordTemplates([first, ...others], templateOptions) : []),
+      ...(isBehindDnsmasq(model) ? uncachedOtherTypes(group) : []),
+      ...(records.length > 0 ? recordTemplates(group, { ...model, guardOf }) : []),
       ...(forward ? [] : server.beforeUpstream),
-      forwardPlugin(forward ?? model.upstreams),
+      forwardPlugin(forward ?? model.upstreams, server),
     ],
   };
 }
@@ -70,9 +112,25 @@ export function outlivesCache({ ttl }: ClusterRecord, { cache }: LayoutModel): b
 const BRIEF_TTL = 5;
 
 /** Without a cache, this keeps clients to `cache.maxTtl`. Older CoreDNS can set a TTL, but not cap one. */
-function briefTtlBeneath(group: ZoneGroup, { cache }: LayoutModel): Directive {
+function briefTtlBeneath([{ zone }]: ZoneGroup, { cache }: LayoutModel): Directive {
   const ttl = Math.min(cacheSettings(cache).maxTtl, BRIEF_TTL);
-  return directive('rewrite', ['continue', 'ttl', 'regex', namesBeneath(group), ttl]);
+  return directive('rewrite', ['continue', 'ttl', 'regex', namesAtDepth(zone, false), ttl]);
+}
+
+/** A range's reverse zones, and others with the same servers and options, share a block. */
+export function forwardBlocks(
+  forwards: readonly Forward[],
+  model: LayoutModel,
+  server: Server,
+): ServerBlock[] {
+  const isAlone = ({ zone, remoteZone }: Forward): boolean =>
+    remoteZone !== undefined || (isBehindDnsmasq(model) && !isReverse(fqdn(zone)));
+  const alike = groupBy(forwards, (forward) =>
+    isAlone(forward) ? forward.zone : JSON.stringify({ ...forward, zone: undefined }),
+  );
+  return Array.from(alike.values(), (group) =>
+    forwardBlock(group, model, server, { metrics: group.length <= MOST_METERED_ZONES }),
+  );
 }
 
 /** For forwards that differ only in their zone. */
@@ -89,7 +147,8 @@ export function forwardBlock(
       ...commonPlugins(server, { metrics }),
       ...cachePlugin(model, server, { size: SMALL_CACHE }),
       ...renameZone(group[0]),
-      forwardPlugin(group[0]),
+      ...(isReverse(fqdn(group[0].zone)) ? [] : outsideAliasRules(model, group[0].zone)),
+      forwardPlugin(group[0], server),
     ],
   };
 }

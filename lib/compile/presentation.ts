@@ -29,8 +29,21 @@ export function presentRecord(
   return Array.from(values, (value) => `${owner} ${ttl} IN ${value}\n`);
 }
 
-/** The SOA for the negative answers of some records, which belong to no zone of their own. */
-export function soaFor(records: readonly ClusterRecord[], clusterDomain: string): string {
-  const ttl = Math.min(...records.map((record) => record.ttl));
+/**
+ * The SOA for the empty answers of records, which belong to no zone of their own. dnsmasq would answer
+ * a later SOA query with it, so its owner is not the name asked.
+ */
+export function rootSoa(clusterDomain: string, ttl: number): string {
   return `. ${ttl} IN ${presentSoa(clusterDomain, 1, ttl)}`;
+}
+
+const MOST_SHOWN = 4;
+
+/** For a comment. It has only names, addresses and types, which need no escaping in any tool. */
+export function describeRecord({ name, alias, data }: ClusterRecord): string {
+  const target = alias ? [alias.isSuffix ? `*.${alias.name}` : alias.name] : [];
+  const values = data.map((item) => ('address' in item ? item.address : item.type));
+  const all = [...new Set([...target, ...values])];
+  const rest = all.length > MOST_SHOWN ? ` and ${all.length - MOST_SHOWN} more` : '';
+  return `${name} -> ${all.slice(0, MOST_SHOWN).join(', ')}${rest}`;
 }

@@ -1,11 +1,9 @@
 import { groupBy } from '../base/collections';
 import { type Directive, directive } from '../corefile/tree';
 import { baseOf } from '../dns/name';
-import { isAddressType } from '../dns/record-types';
 import { OWNED_TYPES } from '../plan/cluster-names';
 import type { ClusterRecord } from '../plan/cluster-record';
-import { aliasAuthority } from './dnsmasq-safety';
-import { presentData, presentSoa } from './presentation';
+import { presentData, rootSoa } from './presentation';
 import { coveredNames, namesWithoutCname, type RecordZone, type ZoneGroup } from './record-zones';
 import { pattern } from './server';
 
@@ -13,8 +11,9 @@ export interface TemplateOptions {
   readonly clusterDomain: string;
   /** The loop guard's zone, for an alias that has to pass through it. */
   readonly guardOf: (record: ClusterRecord) => string | undefined;
-  readonly behindDnsmasq?: boolean;
-  /** Set where other plugins answer the types that every record owns. */
+  /** Set where a `view` has picked the names, and other plugins give the empty answers. */
+  readonly isInView?: boolean;
+  /** Set where other plugins answer for an alias's addresses. */
   readonly onlyData?: boolean;
 }
 
@@ -22,7 +21,6 @@ interface Answer {
   readonly type: string;
   readonly match: string;
   readonly lines: readonly string[];
-  readonly authority?: string;
 }
 
 /** The templates that answer for a group's records. What they do not match falls through. */
@@ -32,29 +30,26 @@ export function recordTemplates(group: ZoneGroup, options: TemplateOptions): Dir
   const byType = groupBy(answers, ({ type }) => type);
 
   const positive = [...byType].flatMap(([type, ofType]) =>
-    Array.from(groupBy(ofType, ({ lines }) => lines.join('\n')).values(), (alike) =>
-      template(type, [
-        ...alike.map(({ match }) => directive('match', [match])),
-        ...alike[0].lines.map((line) => directive('answer', [`{{ .Name }} ${line}`])),
-        ...(alike[0].authority ? [directive('authority', [alike[0].authority])] : []),
-      ]),
-    ),
+    Array.from(groupBy(ofType, ({ lines }) => lines.join('\n')).values(), (alike) => {
+      const lines = alike[0].lines.map((line) => directive('answer', [`{{ .Name }} ${line}`]));
+      const isForAll = alike.length === matches.length && !alike[0].lines.join().includes('.Match');
+      if (options.isInView && isForAll) return directive('template', ['IN', type, '.'], lines);
+      return template(type, [...alike.map(({ match }) => directive('match', [match])), ...lines]);
+    }),
   );
+  if (options.isInView) return positive;
 
   const ttl = Math.min(...matches.map(({ record }) => record.ttl));
-  // dnsmasq would answer a later SOA query with this, so its owner is not the name asked.
-  const soa = `${options.behindDnsmasq ? '.' : '{{ .Name }}'} ${ttl} IN ${presentSoa(options.clusterDomain, 1, ttl)}`;
-  const types = options.onlyData ? [] : OWNED_TYPES;
-  const empty = types
-    .filter((type) => byType.get(type)?.length !== matches.length)
-    .map((type) =>
+  const soa = rootSoa(options.clusterDomain, ttl);
+  const empty = OWNED_TYPES.filter((type) => byType.get(type)?.length !== matches.length).map(
+    (type) =>
       template(type, [
         ...(type === 'CNAME' ? namesWithoutCname(group) : [coveredNames(group)]).map((names) =>
           directive('match', [names]),
         ),
         directive('authority', [soa]),
       ]),
-    );
+  );
   return [...positive, ...empty];
 }
 
@@ -97,26 +92,5 @@ function answersOf(record: ClusterRecord, match: string, options: TemplateOption
   const guard = options.guardOf(record);
   const target = `${alias.isSuffix ? '{{ index .Match 1 }}' : ''}${alias.name}.`;
   const lines = [`${ttl} IN CNAME ${target}${guard ? `${guard}.` : ''}`];
-  const addresses = ['A', 'AAAA'].map((type): Answer => {
-    if (!options.behindDnsmasq) return { type, match, lines };
-    const authority = aliasAuthority({ type, ttl, target: alias.name }, options.clusterDomain);
-    return { type, match, lines, authority };
-  });
-  return [...addresses, ...answers];
-}
-
-/**
- * For a block of aliases whose addresses come from another plugin: an empty answer for the other
- * types that they own. Under one type those need only one template, and the reply has the type asked.
- */
-export function emptyOwnedTypes(soa: string): Directive[] {
-  const types = OWNED_TYPES.filter((type) => !isAddressType(type));
-  return [
-    ...types.map((type) => directive('rewrite', ['stop', 'type', type, 'CNAME'])),
-    directive(
-      'template',
-      ['IN', 'CNAME', '.'],
-      [directive('authority', [soa]), directive('fallthrough')],
-    ),
-  ];
+  return [...['A', 'AAAA'].map((type) => ({ type, match, lines })), ...answers];
 }

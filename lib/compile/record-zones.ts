@@ -2,6 +2,7 @@ import { chunked, groupBy, sortedBy } from '../base/collections';
 import { versionHas } from '../corefile/versions';
 import { baseOf, nameSortKey } from '../dns/name';
 import type { Forward } from '../model/forward';
+import type { DnsRecord } from '../model/record';
 import type { ClusterNames } from '../plan/cluster-names';
 import type { ClusterRecord } from '../plan/cluster-record';
 
@@ -23,18 +24,24 @@ export type ZoneGroup = readonly [RecordZone, ...RecordZone[]];
  * CoreDNS finds a block by hash, then scans its templates. A block for each zone costs memory, and
  * one for all costs a scan of every record; small groups bound both.
  */
-const ZONES_PER_BLOCK = 16;
+export const ZONES_PER_BLOCK = 16;
 /** Before 1.8.5, CoreDNS sets up a block's plugins again for each of its zones. */
 const ZONES_PER_OLD_BLOCK = 4;
 
 export function recordZones(names: ClusterNames): RecordZone[] {
-  const zones = new Set(recordsWithBlocks(names).map(({ name }) => baseOf(name)));
+  const zones = new Set(
+    [...recordsWithBlocks(names), ...exceptionsWithBlocks(names)].map(({ name }) => baseOf(name)),
+  );
   return sortedBy(zones, nameSortKey).map((zone) => recordZoneOf(zone, names));
 }
 
 /** Less those at a zone that teams lay their records over, whose blocks answer for them. */
 export function recordsWithBlocks({ records, overlays }: ClusterNames): ClusterRecord[] {
   return records.filter(({ name }) => !overlays.has(baseOf(name)));
+}
+
+export function exceptionsWithBlocks(names: ClusterNames): DnsRecord[] {
+  return names.exceptions.filter(({ name }) => !names.route(name).overlay);
 }
 
 export function recordZoneOf(zone: string, names: ClusterNames): RecordZone {
@@ -63,35 +70,19 @@ export function groupZones(
   return [...alike.values()].flatMap((group) => chunked(group, size));
 }
 
-/** The zones with only those records that `isKept` picks, and without those that then have none. */
-export function narrowed(
-  zones: readonly RecordZone[],
-  isKept: (record: ClusterRecord) => boolean,
-): RecordZone[] {
-  const kept = (record?: ClusterRecord): ClusterRecord | undefined =>
-    record && isKept(record) ? record : undefined;
-  return zones
-    .map((zone) => ({ ...zone, own: kept(zone.own), beneath: kept(zone.beneath) }))
-    .filter(({ own, beneath }) => own ?? beneath);
-}
-
-/** The same zones, each with one record: either its own or the wildcard beneath it. */
-export function oneRecordEach(zones: readonly RecordZone[]): RecordZone[] {
-  return zones.flatMap(({ own, beneath, ...rest }) => [
-    ...(own ? [{ ...rest, own }] : []),
-    ...(beneath ? [{ ...rest, beneath }] : []),
-  ]);
-}
-
 export function recordsIn(group: readonly RecordZone[]): ClusterRecord[] {
   return group.flatMap(({ own, beneath }) => [own ?? [], beneath ?? []].flat());
 }
 
-/** A regular expression for the names in a group's block that its records cover. */
-export function coveredNames([{ zone, own, beneath }]: ZoneGroup, dot = '\\.'): string {
-  if (own && beneath) return '.';
+/** A regular expression for the names with as many labels as a zone, or else with more. */
+export function namesAtDepth(zone: string, isExact: boolean, dot = '\\.'): string {
   const depth = depthOf(zone);
-  return own ? `^([^.]+${dot}){${depth}}$` : `^(.+?${dot}){${depth + 1}}`;
+  return isExact ? `^([^.]+${dot}){${depth}}$` : `^(.+?${dot}){${depth + 1}}`;
+}
+
+/** A regular expression for the names in a group's block that its records cover. */
+export function coveredNames([{ zone, own, beneath }]: ZoneGroup): string {
+  return own && beneath ? '.' : namesAtDepth(zone, own !== undefined);
 }
 
 /** The same, less the names for which `leavesCname` holds. Go's expressions have no lookahead. */
@@ -100,11 +91,6 @@ export function namesWithoutCname(group: ZoneGroup): string[] {
   if (!beneath) return [coveredNames(group)];
   const depth = depthOf(zone);
   return [...(own ? [`^([^.]+\\.){${depth}}$`] : []), `^[^_](.*\\.){${depth + 1}}`];
-}
-
-/** The same for the names beneath a group's zones. */
-export function namesBeneath([{ zone }]: ZoneGroup): string {
-  return `^([^.]+\\.){${depthOf(zone) + 1}}`;
 }
 
 export function depthOf(zone: string): number {

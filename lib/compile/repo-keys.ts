@@ -1,53 +1,83 @@
-import type { ServerBlock } from '../corefile/tree';
+import { directive } from '../corefile/tree';
 import type { LayoutModel } from '../model/layout-props';
 import { ClusterNames } from '../plan/cluster-names';
 import type { ClusterRecord } from '../plan/cluster-record';
+import { statedVersion } from '../plan/coredns-version';
 import { guardZone, roomBefore, targetLength } from '../plan/guard-zone';
+import { profileOf } from '../platforms';
 import { digestOf } from './config-key';
 import { guardBlock } from './loop-guard';
-import { recordBlock } from './plain-blocks';
+import { plainRecordBlock } from './plain-blocks';
+import { describeRecord } from './presentation';
+import { recordBlocks } from './record-blocks';
 import { recordsIn, recordZones } from './record-zones';
-import { surelyHas } from './server';
-import { sharedRecords } from './shared-records';
-import { claimOfWildcard, keyOfRecord, type Keys, ownKey, snippetServer } from './snippet-keys';
+import { type Server, surelyHas } from './server';
+import {
+  claimOfWildcard,
+  FOR_REPOS,
+  hasOwnWildcard,
+  keyOfRecord,
+  type Keys,
+  ownKey,
+  snippetServer,
+} from './snippet-keys';
 
-/**
- * The keys for an app repo's records. Each holds all that it needs, and nothing that tells of its
- * publisher, so that the same claim from two repos is the same text. No repo knows how many others
- * there are, so these blocks have no cache and no metrics.
- */
+// No key tells of its publisher, so that the same claim from two repos is the same text. No repo knows
+// how many others there are, so these blocks have no cache and no metrics.
+const SPARING = { metrics: false, cache: false };
+
+/** The keys for an app repo's records. */
 export function recordKeys(model: LayoutModel, names: ClusterNames): Keys {
+  if (names.records.length + names.exceptions.length === 0) return {};
   // A repo does not run CoreDNS on any platform, so it knows the version only if it states it.
   const base = snippetServer(model);
-  const server = {
-    ...base,
-    isVersionKnown: base.isVersionKnown && model.platform.coreDnsVersion !== undefined,
-  };
-  const keys: Keys = {};
-  const guardsOf = (guard: string, aliases: readonly ClusterRecord[]): ServerBlock[] =>
-    aliases.length > 0 ? [guardBlock(guard, model, server, { cache: false })] : [];
+  const isVersionKnown = base.isVersionKnown && statedVersion(model.platform) !== undefined;
+  const server = { ...base, isVersionKnown };
+  // A node cache that copies the blocks has none of the other keys.
+  if (profileOf(model.platform).copyingNodeCache) return plainKeys(model, names, server);
 
-  if (surelyHas(server, 'view')) {
-    for (const record of names.records) {
-      const key = keyOfRecord(record.name);
-      const guard = guardOfKey(key, [record]);
-      const { blocks, files, guarded } = sharedRecords([record], model, server, {
-        guard,
-        metrics: false,
-      });
-      Object.assign(keys, files, { [key]: [...blocks, ...guardsOf(guard, guarded)] });
-    }
-    return keys;
-  }
+  const importing = { ...server, clientPlugins: [directive('import', [`*.${FOR_REPOS}`])] };
+  return {
+    // CoreDNS warns of a pattern that matches no key.
+    [`none.${FOR_REPOS}`]: [
+      { comment: "A layout adds its log and acl to app repos' blocks here." },
+    ],
+    ...(surelyHas(server, 'view') ? viewKeys : plainKeys)(model, names, importing),
+  };
+}
+
+/** All records in one key, many to a block. Each name's own key holds only a claim. */
+function viewKeys(model: LayoutModel, names: ClusterNames, server: Server): Keys {
+  const claims = [
+    ...names.records.map((record) => {
+      const meaning = digestOf(JSON.stringify([record.ttl, record.alias, record.data]));
+      return [record.name, `${describeRecord(record)} (${meaning})`] as const;
+    }),
+    ...names.exceptions.map(({ name }) => [name, `No wildcard covers ${name}`] as const),
+  ];
+  // No zone starts with a hyphen, so this sorts before every block that it has to.
+  const key = `-${digestOf([server.version, ...claims].join())}.REPO.server`;
+  const guard = guardOfKey(key, names.records);
+  const { blocks, files } = recordBlocks(model, server, { ...SPARING, guard });
+  return {
+    ...Object.fromEntries(claims.map(([name, comment]) => [keyOfRecord(name), [{ comment }]])),
+    ...files,
+    [key]: blocks,
+  };
+}
+
+/** For a CoreDNS that is old or of unknown version: a block and a key for each zone. */
+function plainKeys(model: LayoutModel, names: ClusterNames, server: Server): Keys {
+  const keys: Keys = {};
   for (const zone of recordZones(names)) {
     const aliases = recordsIn([zone]).filter(({ alias }) => alias);
     const guard = guardOfKey(ownKey(zone.zone), aliases);
     const guardOf = ({ alias }: ClusterRecord): string | undefined => alias && guard;
     keys[ownKey(zone.zone)] = [
-      recordBlock([zone], model, server, { guardOf, metrics: false, cache: false }),
-      ...guardsOf(guard, aliases),
+      plainRecordBlock([zone], model, server, { ...SPARING, guardOf }),
+      ...(aliases.length > 0 ? [guardBlock(guard, model, server, SPARING)] : []),
     ];
-    if (zone.beneath?.name === `*.${zone.zone}`) Object.assign(keys, claimOfWildcard(zone.zone));
+    if (hasOwnWildcard(zone.zone, names)) Object.assign(keys, claimOfWildcard(zone.zone));
   }
   return keys;
 }

@@ -41,12 +41,21 @@ export function rke2Values(model: LayoutModel, corefile: Corefile): Rke2Values {
     ? [directive('import', [pathOf(RAW_FILES.rootBlock)])]
     : [];
 
-  const serverOf = ({ zones, port, body }: ServerBlock): Rke2Values['servers'][number] => ({
+  const serverOf = ({
+    zones,
+    port,
+    body,
+    comment,
+  }: ServerBlock): Rke2Values['servers'][number] => ({
     zones: zones.map((zone) => ({ zone, use_tcp: true })),
     port,
-    plugins: body
-      .flatMap((line) => ('verbatim' in line ? importRaw : line))
-      .map((line) => pluginOf(line.name === 'kubernetes' ? lessClusterDomain(line) : line)),
+    plugins: [
+      // The chart prints a plugin's name and then its parameters, so this becomes a comment.
+      ...(comment?.split('\n') ?? []).map((parameters) => ({ name: '#', parameters })),
+      ...body
+        .flatMap((line) => ('verbatim' in line ? importRaw : (line.expands ?? line)))
+        .map((line) => pluginOf(line.name === 'kubernetes' ? lessClusterDomain(line) : line)),
+    ],
   });
   return {
     servers: corefile.flatMap((part) => ('zones' in part ? serverOf(part) : [])),
@@ -62,10 +71,8 @@ function lessClusterDomain(plugin: Directive): Directive {
   return plugin.args.length > 1 ? { ...plugin, args: plugin.args.slice(1) } : plugin;
 }
 
-function pluginOf({ name, args, body }: Directive): ChartPlugin {
-  const parameters = printDirectives([directive(name, args)])
-    .slice(name.length)
-    .trim();
+function pluginOf({ name, args, body, isCopied }: Directive): ChartPlugin {
+  const parameters = printDirectives([{ name, args, isCopied }]).slice(name.length).trim();
   return {
     name,
     ...(parameters && { parameters }),

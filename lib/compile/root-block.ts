@@ -5,8 +5,10 @@ import type { LayoutModel } from '../model/layout-props';
 import { cacheSettings, kubernetesSettings } from '../model/settings';
 import { guardZone } from '../plan/guard-zone';
 import { exemptsServices } from '../plan/stale-answers';
-import { presentSoa } from './presentation';
+import { outsideAliasRules } from './dnsmasq-safety';
+import { rootSoa } from './presentation';
 import {
+  admitSelf,
   cachePlugin,
   commonPlugins,
   forwardPlugin,
@@ -57,14 +59,17 @@ export function rootBlocks(
     zones: ['.', ...(keepsClusterDomain ? [model.clusterDomain] : [])],
     port,
     body: [
-      ...commonPlugins(server),
+      // The additions have the originals.
+      ...commonPlugins({ ...server, clientPlugins: [] }),
+      ...admitSelf(server),
       ...processPlugins(server, { withReady: !isReadyApart }),
       ...cachePlugin(model, server, {}, neverStaleServices(model)),
       kubernetesPlugin(model, server),
       // Before the catch-all, or a user's own forward would never be reached.
       ...additions,
+      ...outsideAliasRules(model),
       directive('loop'),
-      forwardPlugin(upstreams),
+      forwardPlugin(upstreams, server),
     ],
   };
   return [
@@ -80,7 +85,7 @@ export function rootBlocks(
  */
 function noUpstreamBlock({ clusterDomain, cache }: LayoutModel): ServerBlock {
   const ttl = cacheSettings(cache).maxNegativeTtl;
-  const soa = `. ${ttl} IN ${presentSoa(clusterDomain, 1, ttl)}`;
+  const soa = rootSoa(clusterDomain, ttl);
   return {
     comment: 'The cluster has no upstream: every other name ends here.',
     zones: ['.'],

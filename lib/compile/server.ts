@@ -1,11 +1,15 @@
 import { type Directive, directive } from '../corefile/tree';
 import { type Behaviour, versionHas } from '../corefile/versions';
+import { normalizeZones } from '../corefile/zones';
 import { RESOLV_CONF } from '../dns/server-address';
 import { DEFAULT_MAX_CONCURRENT, type Upstreams } from '../model/forward';
 import type { LayoutModel } from '../model/layout-props';
 import { cacheSettings } from '../model/settings';
+import { soleOwners } from '../model/team';
+import { isBehindDnsmasq } from '../plan/cache-path';
 import { coreDnsVersionOf, knownCoreDnsVersion } from '../plan/coredns-version';
-import { profileOf } from '../platforms';
+import { rawClientPlugins } from '../plan/raw-text';
+import { ownsCoreDns, profileOf } from '../platforms';
 
 /** The CoreDNS process that server blocks are compiled for. */
 export interface Server {
@@ -20,24 +24,38 @@ export interface Server {
   readonly selfOnNodes?: string;
   /** Set where kube-dns's dnsmasq must cache nothing about the layout's names. */
   readonly isBehindKubeDns?: boolean;
+  /** Set where pods ask it through any dnsmasq, which reuses a cached CNAME for every type. */
+  readonly isBehindDnsmasq: boolean;
+  /** Set where it follows the CNAMEs of teams' zone files, which take a cut reply for a whole one. */
+  readonly needsWholeReplies: boolean;
+  /** The root block's raw plugins that every block needs, or an import of them. */
+  readonly clientPlugins: readonly Directive[];
+  /** Set where its clients ask from the same address as it asks itself. */
+  readonly hasLocalClients?: boolean;
   /** What the root block answers before it forwards, for the blocks that take names from it. */
   readonly beforeUpstream: readonly Directive[];
 }
 
+export const LOOPBACK = '127.0.0.1';
 export const METRICS_PORT = 9153;
 
 /** CoreDNS keeps about seventy time series for each zone that `prometheus` counts. */
 export const MOST_METERED_ZONES = 100;
 
 /** A CoreDNS that listens on all addresses of its pod. */
-export function podServer({ platform, queryLog }: LayoutModel, port = 53): Server {
+export function podServer(model: LayoutModel, port = 53): Server {
+  const { platform, queryLog, teams } = model;
+  const { runsKubeDns = false, copyingNodeCache } = profileOf(platform);
   return {
     port,
-    self: `127.0.0.1:${port}`,
+    self: `${LOOPBACK}:${port}`,
     version: coreDnsVersionOf(platform),
     isVersionKnown: knownCoreDnsVersion(platform) !== undefined,
-    selfOnNodes: profileOf(platform).copyingNodeCache,
-    isBehindKubeDns: profileOf(platform).runsKubeDns,
+    selfOnNodes: copyingNodeCache,
+    isBehindKubeDns: runsKubeDns,
+    isBehindDnsmasq: runsKubeDns || isBehindDnsmasq(model),
+    needsWholeReplies: (runsKubeDns || ownsCoreDns(platform)) && soleOwners(teams).length > 0,
+    clientPlugins: rawClientPlugins(model),
     queryLog,
     beforeUpstream: [],
   };
@@ -47,14 +65,45 @@ export function surelyHas({ version, isVersionKnown }: Server, behaviour: Behavi
   return isVersionKnown && versionHas(version, behaviour);
 }
 
+export interface CommonOptions {
+  readonly metrics?: boolean;
+  /** For a block that renames queries: the other names under which it sees those of a zone. */
+  readonly otherNamesOf?: (zone: string) => readonly string[];
+}
+
 /** What every block that clients reach starts with. Plugins are not inherited between blocks. */
-export function commonPlugins(server: Server, { metrics = true } = {}): Directive[] {
+export function commonPlugins(
+  server: Server,
+  { metrics = true, otherNamesOf }: CommonOptions = {},
+): Directive[] {
   return [
     directive('errors'),
     ...logPlugin(server),
     ...(metrics ? [directive('prometheus', [`:${METRICS_PORT}`])] : []),
     directive('loadbalance'),
+    ...clientPlugins(server, otherNamesOf),
   ];
+}
+
+/** The root block's `acl` and `dns64`, so that no other block is a way past them. */
+export function clientPlugins(
+  server: Server,
+  otherNamesOf: CommonOptions['otherNamesOf'] = () => [],
+): Directive[] {
+  const copies = server.clientPlugins.map((plugin) => {
+    if (plugin.name !== 'acl') return plugin;
+    // With no zone it would hold for the block's own, which a renamed query has left.
+    const zones = normalizeZones(plugin.args).filter((zone) => zone !== '.');
+    const others = zones.flatMap((zone) => otherNamesOf(zone.slice(0, -1)));
+    return { ...plugin, args: plugin.args.length > 0 ? [...plugin.args, ...others] : ['.'] };
+  });
+  return [...admitSelf(server), ...copies];
+}
+
+/** CoreDNS asks itself for a client whom the first block has admitted already. */
+export function admitSelf({ clientPlugins, hasLocalClients }: Server): Directive[] {
+  if (hasLocalClients || !clientPlugins.some(({ name }) => name === 'acl')) return [];
+  return [directive('acl', ['.'], [directive('allow', ['net', LOOPBACK])])];
 }
 
 export function logPlugin({ queryLog }: Server): Directive[] {
@@ -63,20 +112,30 @@ export function logPlugin({ queryLog }: Server): Directive[] {
 }
 
 /** Where a block of the same process says that no name exists, for `upstreams: 'none'`. */
-export const NO_UPSTREAM = { address: '127.0.0.1', port: 1054 } as const;
+export const NO_UPSTREAM = { address: LOOPBACK, port: 1054 } as const;
 
-export function forwardPlugin(forwarder: Upstreams): Directive {
+/** With this option, `forward` asks again over TCP when a reply was cut. */
+export const RETRY_OVER_TCP = directive('prefer_udp');
+
+export function forwardPlugin(
+  forwarder: Upstreams,
+  server: Server,
+  zone = '.',
+  more: readonly Directive[] = [],
+): Directive {
   if (forwarder === 'none')
-    return forwardPlugin({ to: [`${NO_UPSTREAM.address}:${NO_UPSTREAM.port}`] });
+    return forwardPlugin({ to: [`${NO_UPSTREAM.address}:${NO_UPSTREAM.port}`] }, server, zone);
   const { to, policy, tlsServerName, forceTcp, maxConcurrent } = forwarder;
   return directive(
     'forward',
-    ['.', ...(to.length > 0 ? to : [RESOLV_CONF])],
+    [zone, ...(to.length > 0 ? to : [RESOLV_CONF])],
     [
       directive('max_concurrent', [maxConcurrent ?? DEFAULT_MAX_CONCURRENT]),
       ...(policy ? [directive('policy', [policy])] : []),
       ...(tlsServerName ? [directive('tls_servername', [tlsServerName])] : []),
       ...(forceTcp ? [directive('force_tcp')] : []),
+      ...(server.needsWholeReplies && !forceTcp ? [RETRY_OVER_TCP] : []),
+      ...more,
     ],
   );
 }

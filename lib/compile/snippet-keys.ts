@@ -8,16 +8,24 @@ import { canFail, dependencyOf } from '../plan/dependencies';
 import { guardZone, roomBefore, targetLength } from '../plan/guard-zone';
 import { teamServerAddress } from '../plan/platform-addresses';
 import { rawTextOf, rawZones } from '../plan/raw-text';
-import { recordsTakeOnlyTheirOwn } from '../plan/record-forms';
-import { profileOf } from '../platforms';
+import { isCurrent } from '../plan/record-forms';
+import { profileOf, snippetsOf } from '../platforms';
 import { nodeHostsPlugin } from './base-corefile';
 import { zoneKey } from './config-key';
-import { guardBlock, isolatedTargets } from './loop-guard';
+import { keepUncached, outsideAliasRules } from './dnsmasq-safety';
+import { guardBlock } from './loop-guard';
 import { overlayBlocks } from './overlay-blocks';
-import { forwardBlock, recordBlock } from './plain-blocks';
-import { recordsWithBlocks, recordZones } from './record-zones';
-import { logPlugin, MOST_METERED_ZONES, podServer, type Server } from './server';
-import { sharedRecords } from './shared-records';
+import { forwardBlock, plainRecordBlock } from './plain-blocks';
+import { recordBlocks } from './record-blocks';
+import { exceptionsWithBlocks, recordsWithBlocks, recordZones } from './record-zones';
+import {
+  admitSelf,
+  clientPlugins,
+  logPlugin,
+  MOST_METERED_ZONES,
+  podServer,
+  type Server,
+} from './server';
 import { teamForwardBlocks } from './team-blocks';
 
 // Many publishers write one ConfigMap, and a second block for a zone stops CoreDNS, unless the first
@@ -26,6 +34,9 @@ import { teamForwardBlocks } from './team-blocks';
 
 /** A ConfigMap's keys, with the text of each as a tree. */
 export type Keys = Record<string, Corefile>;
+
+/** The ending of the keys by which a layout adds lines to each block of an app repo's. */
+export const FOR_REPOS = 'repo-lines';
 
 export const ownKey = (zone: string): string => zoneKey(zone, 'server');
 /** No name has capitals. They also sort first, as a `view` must before its zone's plain block. */
@@ -61,12 +72,22 @@ export function layoutKeys(model: LayoutModel, names: ClusterNames): Keys {
     takeWhole(overlay.zone, ...overlayBlocks(overlay, model, server, teamServerAddress(model)));
   }
 
-  if (recordsTakeOnlyTheirOwn(model.platform)) addViewKeys(keys, model, names, server);
+  if (isCurrent(model.platform)) addViewKeys(keys, model, names, server);
   else addPlainKeys(keys, model, names, server);
 
   const { rootBlock, serverBlocks } = rawTextOf(model);
-  const override = [...logPlugin(server), ...(rootBlock ? [rootBlock] : [])];
+  const override = [...logPlugin(server), ...admitSelf(server), ...(rootBlock ? [rootBlock] : [])];
   if (override.length > 0) keys[layoutKey(model, 'override')] = override;
+  // These rules stop, so their key sorts after any that has a `rewrite` of the user's.
+  const forDnsmasq = outsideAliasRules(model);
+  if (forDnsmasq.length > 0 && snippetsOf(model.platform)?.overrides)
+    keys[`zz.${layoutKey(model, 'override')}`] = forDnsmasq;
+  const forRepos = [
+    ...logPlugin(server),
+    ...clientPlugins(server),
+    ...(server.isBehindDnsmasq ? [keepUncached()] : []),
+  ];
+  if (forRepos.length > 0) keys[layoutKey(model, FOR_REPOS)] = forRepos;
   if (serverBlocks?.verbatim.trim()) keys[layoutKey(model, 'server')] = [serverBlocks];
   return keys;
 }
@@ -75,19 +96,14 @@ export function layoutKeys(model: LayoutModel, names: ClusterNames): Keys {
 function addViewKeys(keys: Keys, model: LayoutModel, names: ClusterNames, server: Server): void {
   // No zone starts with a hyphen, so this sorts before every block that it has to.
   const key = `-${model.name}.RECORDS.server`;
-  const records = recordsWithBlocks(names);
-  for (const { name } of records) keys[keyOfRecord(name)] ??= [{ comment: `In ${key}.` }];
-  if (records.length === 0) return;
-  const guard = guardZone(model.name);
-  const metrics = records.length <= MOST_METERED_ZONES;
-  const { blocks, files, guarded } = sharedRecords(records, model, server, {
-    guard,
-    metrics,
-  });
+  const claimed = [...recordsWithBlocks(names), ...exceptionsWithBlocks(names)];
+  for (const { name } of claimed) keys[keyOfRecord(name)] ??= [{ comment: `In ${key}.` }];
+  if (claimed.length === 0) return;
+  // The platform's memory limit is sized for one block.
+  const areFew = claimed.length <= MOST_METERED_ZONES;
+  const options = { metrics: areFew, cache: areFew, guard: guardZone(model.name) };
+  const { blocks, files } = recordBlocks(model, server, options);
   Object.assign(keys, files, { [key]: blocks });
-  if (guarded.length === 0) return;
-  const targets = isolatedTargets(guarded);
-  keys[ownKey(guard)] = [guardBlock(guard, model, server, { targets, cache: true })];
 }
 
 export function keyOfRecord(name: string): string {
@@ -109,13 +125,20 @@ function addPlainKeys(keys: Keys, model: LayoutModel, names: ClusterNames, serve
   const areFew = zones.length <= MOST_METERED_ZONES;
   for (const zone of zones) {
     keys[ownKey(zone.zone)] = [
-      recordBlock([zone], model, server, { guardOf, metrics: areFew, cache: areFew }),
+      plainRecordBlock([zone], model, server, { guardOf, metrics: areFew, cache: areFew }),
     ];
-    if (zone.beneath?.name === `*.${zone.zone}`) Object.assign(keys, claimOfWildcard(zone.zone));
+    if (hasOwnWildcard(zone.zone, names)) Object.assign(keys, claimOfWildcard(zone.zone));
   }
   const guards = [...new Set(names.records.flatMap((record) => guardOf(record) ?? []))].sort();
   if (guards.length === 0) return;
   keys[ownKey(ownGuard)] = guards.map((guard) => guardBlock(guard, model, server, { cache: true }));
+}
+
+export function hasOwnWildcard(zone: string, names: ClusterNames): boolean {
+  const name = `*.${zone}`;
+  return (
+    names.route(name).record?.name === name || names.exceptions.some((one) => one.name === name)
+  );
 }
 
 /** A plain block answers the wildcard too, so it must keep others from the wildcard's key. */
@@ -123,6 +146,9 @@ export function claimOfWildcard(zone: string): Keys {
   return { [wildcardKey(zone)]: [{ comment: `In ${ownKey(zone)}.` }] };
 }
 
-function layoutKey({ name }: LayoutModel, suffix: 'server' | 'override'): string {
+function layoutKey(
+  { name }: LayoutModel,
+  suffix: 'server' | 'override' | typeof FOR_REPOS,
+): string {
   return `${name}.LAYOUT.${suffix}`;
 }

@@ -7,7 +7,7 @@ import type { Overlay } from '../plan/cluster-names';
 import { overlayTag } from '../plan/overlay-names';
 import { teamServerAddress } from '../plan/platform-addresses';
 import { zoneKey } from './config-key';
-import { uncachedByKubeDns } from './dnsmasq-safety';
+import { keepUncached } from './dnsmasq-safety';
 import {
   commonPlugins,
   forwardToService,
@@ -17,10 +17,10 @@ import {
 } from './server';
 
 /**
- * How many queries for one team zone each replica has in flight to the team server. An alias
- * loop passes through here on every turn, so this ends it, and at that zone's cost alone.
+ * How many queries for one team zone each replica has in flight to the team server. It is above what
+ * that server holds for the team's aliases, so that one which hangs leaves room for the other names.
  */
-export const TEAM_ZONE_CONCURRENCY = 256;
+export const TEAM_ZONE_CONCURRENCY = 2048;
 
 export function teamConfigMapName(team: string): string {
   return `cluster-dns-team-${team}`;
@@ -58,7 +58,11 @@ export function zoneFileName(zone: string): string {
 const MOST_BLOCKS_PER_TEAM = 4;
 
 /** Serves each team's zone files with `auto`, under which a bad file harms only its own zone. */
-export function teamBlocks(teams: readonly Team[], server: Server): ServerBlock[] {
+export function teamBlocks(
+  teams: readonly Team[],
+  server: Server,
+  marksOf: (team: string) => Directive[] = () => [],
+): ServerBlock[] {
   const common = commonOf(teams, server);
   return soleOwners(teams).flatMap(({ name, zones }) => {
     // A shortened file name does not tell its zone. Older CoreDNS loads a block's files for each zone.
@@ -85,7 +89,12 @@ export function teamBlocks(teams: readonly Team[], server: Server): ServerBlock[
         comment: `Team ${name}`,
         zones: group,
         port: server.port,
-        body: [...common, ...uncachedByKubeDns(server), directive('auto', [], options)],
+        body: [
+          ...marksOf(name),
+          ...common,
+          ...(server.isBehindKubeDns ? [keepUncached()] : []),
+          directive('auto', [], options),
+        ],
       };
     });
   });

@@ -1,15 +1,19 @@
-import type { Corefile } from '../corefile/tree';
+import type { Corefile, ServerBlock } from '../corefile/tree';
 import { baseOf, isBeneath } from '../dns/name';
 import type { LayoutModel } from '../model/layout-props';
 import { ClusterNames } from '../plan/cluster-names';
+import { guardZone } from '../plan/guard-zone';
 import { teamServerAddress } from '../plan/platform-addresses';
 import { rawTextOf } from '../plan/raw-text';
+import { isCurrent } from '../plan/record-forms';
 import { profileOf, snippetsOf } from '../platforms';
 import { importOf } from './base-corefile';
-import { layoutBlocks } from './layout-blocks';
-import { overlayBlocks } from './overlay-blocks';
+import { localOverlayFiles, overlayBlocks } from './overlay-blocks';
+import { forwardBlocks, plainRecordBlocks } from './plain-blocks';
+import { recordBlocks } from './record-blocks';
+import { recordZones } from './record-zones';
 import { rootBlocks } from './root-block';
-import { podServer, type Server } from './server';
+import { MOST_METERED_ZONES, podServer, type Server } from './server';
 import { teamBlocks, teamForwardBlocks } from './team-blocks';
 
 /** The Corefile of a CoreDNS that this library runs, with the teams' ConfigMaps mounted. */
@@ -18,7 +22,10 @@ export function ownCorefile(
   names: ClusterNames,
   server = podServer(model),
 ): Corefile {
-  const overlays = [...names.overlays.values()].flatMap((one) => overlayBlocks(one, model, server));
+  const overlays = [
+    ...[...names.overlays.values()].flatMap((one) => overlayBlocks(one, model, server)),
+    ...localOverlayFiles(model, server),
+  ];
   return wholeCorefile(
     model,
     names,
@@ -61,6 +68,29 @@ function wholeCorefile(
     ...teams,
     ...(raw.serverBlocks ? [raw.serverBlocks] : []),
     ...(snippets ? [importOf(snippets, 'server')] : []),
+  ];
+}
+
+/** The blocks for the layout's records and forwards. */
+function layoutBlocks(model: LayoutModel, names: ClusterNames, server: Server): ServerBlock[] {
+  const zones = recordZones(names);
+  const hasViews = isCurrent(model.platform);
+  // A plain block forwards for its zone itself.
+  const taken = new Set([
+    ...(hasViews ? [] : zones.map(({ zone }) => zone)),
+    ...names.overlays.keys(),
+  ]);
+  const metrics = zones.length <= MOST_METERED_ZONES;
+  const options = { metrics, cache: true, guard: guardZone(model.name) };
+  return [
+    ...(hasViews
+      ? recordBlocks(model, server, options).blocks
+      : plainRecordBlocks(zones, model, server)),
+    ...forwardBlocks(
+      names.forwards.filter(({ zone }) => !taken.has(zone)),
+      model,
+      server,
+    ),
   ];
 }
 

@@ -4,7 +4,18 @@ import type { Configuration, Corefile, Directive, ServerBlock, Verbatim } from '
 const INDENT = '  ';
 
 export function printCorefile(corefile: Corefile): string {
-  return corefile.map(printPart).join('');
+  const defined = new Set<string>();
+  const define = ({ args: [name = ''], expands }: Directive): string => {
+    if (expands === undefined || defined.has(name)) return '';
+    defined.add(name);
+    return `(${name}) {\n${printDirectives(expands, INDENT)}}\n`;
+  };
+  return corefile
+    .map((part) => {
+      const lines = 'zones' in part ? part.body.filter((line) => 'name' in line) : [];
+      return lines.map(define).join('') + printPart(part);
+    })
+    .join('');
 }
 
 /** The text of each file, under the same key. */
@@ -20,7 +31,7 @@ const printPart = once((part: Corefile[number]): string => {
 });
 
 function printComment(text: string): string {
-  return `# ${text.replace(/\s+/g, ' ')}\n`;
+  return text.replace(/[^\n]*\n?/g, (line) => line && `# ${line.replace(/\s+/g, ' ').trim()}\n`);
 }
 
 /** The inside of a server block, for a file that the platform imports into its own block. */
@@ -37,7 +48,7 @@ function printBlock({ zones, port, body, comment }: ServerBlock): string {
 function printLine(line: Directive | Verbatim, indent: string): string {
   // Not indented: that would change a quoted token that spans lines.
   if ('verbatim' in line) return `${line.verbatim.trimEnd()}\n`;
-  const words = indent + [line.name, ...line.args].map(token).join(' ');
+  const words = indent + [line.name, ...line.args].map(line.isCopied ? quoted : token).join(' ');
   if (line.body === undefined) return `${words}\n`;
   return `${words} {\n${printDirectives(line.body, indent + INDENT)}${indent}}\n`;
 }
@@ -48,6 +59,10 @@ function token(text: string): string {
   if (/\{[$%]|^[{}]$|\\"|\\$/.test(text)) {
     throw new Error(`A Corefile token cannot hold ${JSON.stringify(text)}.`);
   }
+  return quoted(text);
+}
+
+function quoted(text: string): string {
   return /^[^\s"#]+$/.test(text) ? text : `"${text.replaceAll('"', '\\"')}"`;
 }
 

@@ -3,6 +3,10 @@ export interface Directive {
   readonly name: string;
   readonly args: readonly string[];
   readonly body?: readonly Directive[];
+  /** On the `import` of a snippet, the snippet's lines. The printer writes its definition. */
+  readonly expands?: readonly Directive[];
+  /** Set where the words come from a user's Corefile text, and may hold its placeholders. */
+  readonly isCopied?: boolean;
 }
 
 /** Corefile text that a user wrote, printed as it stands. */
@@ -28,6 +32,7 @@ export interface ServerBlock {
   readonly zones: readonly string[];
   readonly port: number;
   readonly body: readonly (Directive | Verbatim)[];
+  /** May have several lines. */
   readonly comment?: string;
 }
 
@@ -62,7 +67,7 @@ export function pluginsIn(corefile: Corefile): Directive[] {
   return corefile.flatMap((part) => {
     if ('content' in part) return pluginsIn(part.content);
     if ('zones' in part) return pluginsIn(part.body);
-    return 'name' in part ? part : [];
+    return 'name' in part ? (part.expands ?? part) : [];
   });
 }
 

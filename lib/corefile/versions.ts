@@ -61,6 +61,8 @@ export const SINCE = {
   rewriteRcode: '1.11.3',
   /** `forward` has the option `next`. */
   forwardNext: '1.11.4',
+  /** `rewrite` undoes its rules on a reply last first. Before, it did so in their order. */
+  rewriteUndoesInReverse: '1.11.4',
   /** A corrupt zone under `file` stops the server. */
   corruptZoneIsFatal: '1.11.4',
   fileFallthrough: '1.12.2',
@@ -74,6 +76,7 @@ export const SINCE = {
   apexThroughAlias: '1.14.2',
   forwardToHostNames: '1.14.4',
   forwardOverHttps: '1.14.5',
+  forwardReadTimeout: '1.14.5',
   hostsWildcards: '1.14.5',
   /** `auto` follows a linked folder, and warns on each scan when two files match one zone. */
   autoFollowsLinks: '1.14.5',

@@ -1,5 +1,4 @@
 import { METRICS_PORT } from '../compile/server';
-import { UNFOLLOWED_PORT } from '../plan/overlay-names';
 import type { Manifest } from './manifest';
 
 /**
@@ -10,20 +9,10 @@ export function openNetwork(
   manifests: readonly Manifest[],
   closed: string | undefined,
 ): Manifest[] {
-  const portsOf = (workload: string): { port: number; protocol: string }[] => {
-    const service = manifests.find(
-      ({ kind, metadata }) => kind === 'Service' && metadata.name === workload,
-    );
-    const { ports = [] } = Object(service?.spec) as { ports?: { port: number }[] };
-    const served = [
-      53,
-      ...(ports.some(({ port }) => port === UNFOLLOWED_PORT) ? [UNFOLLOWED_PORT] : []),
-    ];
-    return [
-      ...served.flatMap((port) => ['UDP', 'TCP'].map((protocol) => ({ port, protocol }))),
-      { port: METRICS_PORT, protocol: 'TCP' },
-    ];
-  };
+  const ports = [
+    ...['UDP', 'TCP'].map((protocol) => ({ port: 53, protocol })),
+    { port: METRICS_PORT, protocol: 'TCP' },
+  ];
   return manifests
     .filter(({ apiVersion, metadata }) => apiVersion === 'apps/v1' && metadata.namespace === closed)
     .map(({ metadata: { name, namespace }, spec }) => ({
@@ -33,7 +22,7 @@ export function openNetwork(
       spec: {
         podSelector: (spec as { selector: unknown }).selector,
         policyTypes: ['Ingress', 'Egress'],
-        ingress: [{ ports: portsOf(name) }],
+        ingress: [{ ports }],
         // A policy sees the ports behind a Service, and those are the platform's to choose.
         egress: [{}],
       },

@@ -1,11 +1,13 @@
-import { type Finding, refuse } from '../base/finding';
+import { DnsLayoutError, type Finding, refuse } from '../base/finding';
 import { merge } from '../base/merge';
 import { quote } from '../base/quote';
 import { checkLayout } from '../checks/check-layout';
+import { missingCoreDnsVersion } from '../checks/platform/missing-coredns-version';
 import { layoutCompiler } from '../hooks';
 import { checkFormatVersion, FORMAT_VERSION } from '../model/format-version';
 import type { Grant } from '../model/grant';
 import type { DnsLayoutProps, LayoutModel } from '../model/layout-props';
+import { UNKNOWN_VERSION } from '../model/platform';
 import type { RecordInput } from '../model/record';
 import type { ClusterNames } from '../plan/cluster-names';
 import { grantOf } from '../plan/grant';
@@ -41,7 +43,15 @@ export class DnsLayout<Weight = unknown> {
     checkFormatVersion(document, 'layout');
     // $schema is for editors.
     const { formatVersion, $schema, ...props } = document as DnsLayoutJson & { $schema?: string };
-    return new DnsLayout(props);
+    try {
+      return new DnsLayout(props);
+    } catch (thrown) {
+      // Releases up to 0.2.0 saved layouts with no version, and compiled them for any CoreDNS.
+      const findings = thrown instanceof DnsLayoutError ? thrown.findings : [];
+      if (!findings.some(({ rule }) => rule === missingCoreDnsVersion.id)) throw thrown;
+      const platform = { ...props.platform, coreDnsVersion: UNKNOWN_VERSION };
+      return new DnsLayout({ ...props, platform });
+    }
   }
 
   /** Tells layouts apart in Terraform addresses, grants and field managers. */

@@ -108,7 +108,7 @@ export function existingCache(cache: NodeCache | undefined): ExistingCache | und
 export function dnsmasqSettings({
   cacheSize = 50_000,
   maxConcurrent = 500,
-  negativeTtl = 60,
+  negativeTtl = 0,
   extraOptions = [],
   localCoreDns = false,
 }: DnsmasqCache): Required<Omit<DnsmasqCacheOptions, keyof NodeCacheOptions>> {

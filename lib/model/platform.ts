@@ -5,7 +5,8 @@ import * as s from '../dns/schema';
 
 export interface PlatformOptions {
   /**
-   * The version of CoreDNS that runs the configuration.
+   * The version of CoreDNS that runs the configuration. Required where the platform runs CoreDNS
+   * and there are `cluster` records. `'unknown'` keeps to what every version can run.
    * @default '1.13.1'
    */
   readonly coreDnsVersion?: string;
@@ -154,10 +155,11 @@ export interface PlatformModel extends Platform {
 }
 
 export const DEFAULT_COREDNS_VERSION = '1.13.1';
+export const UNKNOWN_VERSION = 'unknown';
 const DEFAULT_KUBERNETES_VERSION = '1.34';
 
 const common = {
-  coreDnsVersion: v.optional(s.version(3, DEFAULT_COREDNS_VERSION)),
+  coreDnsVersion: v.optional(s.version(3, DEFAULT_COREDNS_VERSION, UNKNOWN_VERSION)),
   kubernetesVersion: v.optional(
     s.version(2, DEFAULT_KUBERNETES_VERSION),
     DEFAULT_KUBERNETES_VERSION,

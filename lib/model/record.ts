@@ -14,7 +14,8 @@ export interface RecordProps extends Route53RecordProps {
   readonly name: string;
   /**
    * What pods get.
-   * @default - whatever the upstream says
+   * @default - whatever the upstream says. Beneath a `cluster` wildcard, that holds for a name with
+   * addresses in Route53, and any other gets the wildcard
    */
   readonly cluster?: ClusterTarget | readonly ClusterTarget[];
   /**

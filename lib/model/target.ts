@@ -53,6 +53,7 @@ export type Target =
       readonly madeFrom?: string;
     }
   | { readonly kind: 'suffix'; readonly suffix: string }
+  | { readonly kind: 'upstream' }
   | { readonly kind: 'endpoint'; readonly endpoint: string }
   | { readonly kind: 'ns'; readonly nameServers: readonly string[] }
   | { readonly kind: 'text'; readonly text: string }
@@ -116,6 +117,10 @@ export const Target = {
   suffix<C = false, R = false>(suffix: string): ClusterOnly<C, R> {
     return { kind: 'suffix', suffix } satisfies Target as ClusterOnly<C, R>;
   },
+  /** What the name would get if no wildcard covered it. Cluster view only. */
+  upstream<C = false, R = false>(): ClusterOnly<C, R> {
+    return { kind: 'upstream' } satisfies Target as ClusterOnly<C, R>;
+  },
   /** A load balancer that `Route53Dns` binds at deploy time. Public and private views only. */
   endpoint<C = false, R = false>(endpoint: string): Route53Only<C, R> {
     return { kind: 'endpoint', endpoint } satisfies Target as Route53Only<C, R>;
@@ -165,6 +170,7 @@ export const targetSchema: s.Schema<Target> = v.variant(
     s.props({ kind: v.literal('hostname'), hostname: s.dnsName }),
     s.props({ kind: v.literal('service'), ...serviceEntries, madeFrom: v.optional(v.string()) }),
     s.props({ kind: v.literal('suffix'), suffix: s.dnsName }),
+    s.props({ kind: v.literal('upstream') }),
     s.props({ kind: v.literal('endpoint'), endpoint }),
     s.props({ kind: v.literal('ns'), nameServers: setOf(s.dnsName) }),
     ...DECLARED_TYPES.map(({ target }) => target),

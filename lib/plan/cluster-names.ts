@@ -2,8 +2,14 @@ import { groupBy, once, sortedBy } from '../base/collections';
 import { baseOf, isWildcard, nameSortKey, parentOf, selfAndAncestors } from '../dns/name';
 import type { Forward } from '../model/forward';
 import type { LayoutContent } from '../model/layout-props';
+import type { DnsRecord } from '../model/record';
 import { clusterTeams, isOverlay, soleOwners, type Team } from '../model/team';
-import { type ClusterRecord, clusterRecords } from './cluster-record';
+import {
+  type ClusterRecord,
+  clusterRecords,
+  hasHostedAddresses,
+  isLeftUpstream,
+} from './cluster-record';
 
 /** Who answers a name when no record does. */
 export type Authority =
@@ -47,13 +53,16 @@ export function leavesCname(record: ClusterRecord, name: string): boolean {
 /** What each name means to a pod. The compiler, the rules and `resolve` all ask this one index. */
 export class ClusterNames {
   readonly records: readonly ClusterRecord[];
+  /** The names that wildcards leave alone: by `Target.upstream`, or for their addresses in Route53. */
+  readonly exceptions: readonly DnsRecord[];
   readonly forwards: readonly Forward[];
   /** Those whose zones cluster DNS serves. */
   readonly teams: readonly Team[];
   /** By zone. */
   readonly overlays = new Map<string, Overlay>();
   private readonly recordZones: ReadonlySet<string>;
-  private readonly byName: ReadonlyMap<string, ClusterRecord>;
+  /** Null for an exception. */
+  private readonly byName: Map<string, ClusterRecord | null>;
   private readonly zones = new Map<string, Authority>();
 
   constructor(model: LayoutContent) {
@@ -69,6 +78,20 @@ export class ClusterNames {
     }
     this.zones.set(model.clusterDomain, { kind: 'kubernetes' });
     this.addOverlays();
+    this.exceptions = this.exceptionsAmong(records);
+    for (const { name } of this.exceptions) this.byName.set(name, null);
+  }
+
+  private exceptionsAmong(records: readonly DnsRecord[]): DnsRecord[] {
+    const found = records.filter((source) => {
+      const isExplicit = isLeftUpstream(source);
+      if (!isExplicit && (source.cluster || !hasHostedAddresses(source))) return false;
+      const { record, authority } = this.route(source.name);
+      if (record) return record.name !== source.name;
+      // Another repo may have the wildcard.
+      return isExplicit && authority.kind === 'upstream';
+    });
+    return Array.from(groupBy(found, ({ name }) => name).values(), ([first]) => first);
   }
 
   private addOverlays(): void {
@@ -99,7 +122,7 @@ export class ClusterNames {
     let nearest: string | undefined;
     let authority: Authority | undefined;
     for (const zone of selfAndAncestors(name)) {
-      if (zone !== name) record ??= this.byName.get(`*.${zone}`);
+      if (zone !== name && record === undefined) record = this.byName.get(`*.${zone}`);
       if (this.overlays.has(zone) || this.recordZones.has(zone)) nearest ??= zone;
       authority = this.zones.get(zone);
       if (authority) break;
@@ -109,7 +132,7 @@ export class ClusterNames {
     if (authority === undefined || (overlay && authority.kind === 'team')) {
       authority = { kind: 'upstream' };
     }
-    return { record, authority, ...(overlay && { overlay }) };
+    return { record: record ?? undefined, authority, ...(overlay && { overlay }) };
   }
 }
 

@@ -4,6 +4,7 @@ import { baseOf, isWithin } from '../dns/name';
 import { dataOfTarget, type RecordData } from '../dns/record-types';
 import type { LayoutModel } from '../model/layout-props';
 import type { DnsRecord } from '../model/record';
+import { ZONE_VIEWS } from '../model/route53';
 import { serviceName } from '../model/service';
 import { kubernetesSettings } from '../model/settings';
 import { isAlias, type Target } from '../model/target';
@@ -25,9 +26,22 @@ type Defaults = Pick<LayoutModel, 'clusterDomain' | 'ttl' | 'kubernetes'>;
 /** The records that pods see, those for reverse lookups included. */
 export function clusterRecords(records: readonly DnsRecord[], defaults: Defaults): ClusterRecord[] {
   const named = records.flatMap((record) =>
-    record.cluster ? [clusterRecord(record, record.cluster, defaults)] : [],
+    record.cluster && !isLeftUpstream(record)
+      ? [clusterRecord(record, record.cluster, defaults)]
+      : [],
   );
   return [...named, ...reverseRecords(named)];
+}
+
+export function isLeftUpstream({ cluster }: DnsRecord): boolean {
+  return cluster?.some(({ kind }) => kind === 'upstream') ?? false;
+}
+
+/** Whether Route53 gives the name addresses. */
+export function hasHostedAddresses(record: DnsRecord): boolean {
+  return ZONE_VIEWS.some((view) =>
+    record[view]?.some(({ kind }) => ['addresses', 'hostname', 'endpoint'].includes(kind)),
+  );
 }
 
 /** The name that an alias leads to when `asked` is looked up. */
@@ -37,7 +51,7 @@ export function aliasTarget({ name, alias }: ClusterRecord, asked: string): stri
 
 /** The resource records of a target. An alias or an endpoint has none of its own. */
 export function dataOf(target: Target): RecordData[] {
-  if (isAlias(target) || target.kind === 'endpoint') return [];
+  if (isAlias(target) || target.kind === 'endpoint' || target.kind === 'upstream') return [];
   if (target.kind === 'ns') return target.nameServers.map((host) => ({ type: 'NS', host }));
   if (target.kind !== 'addresses') return [dataOfTarget(target)];
   return target.addresses.map((address) => ({ type: isIpv6(address) ? 'AAAA' : 'A', address }));

@@ -1,10 +1,14 @@
 import { type Behaviour, versionHas } from '../corefile/versions';
-import { DEFAULT_COREDNS_VERSION, Platform } from '../model/platform';
+import { DEFAULT_COREDNS_VERSION, Platform, UNKNOWN_VERSION } from '../model/platform';
 import { ownsCoreDns, profileOf } from '../platforms';
 
+export function statedVersion({ coreDnsVersion }: Platform): string | undefined {
+  return coreDnsVersion === UNKNOWN_VERSION ? undefined : coreDnsVersion;
+}
+
 /** The version that configuration is compiled for. */
-export function coreDnsVersionOf({ coreDnsVersion }: Platform): string {
-  return coreDnsVersion ?? DEFAULT_COREDNS_VERSION;
+export function coreDnsVersionOf(platform: Platform): string {
+  return statedVersion(platform) ?? DEFAULT_COREDNS_VERSION;
 }
 
 export function coreDnsHas(platform: Platform, behaviour: Behaviour): boolean {
@@ -21,7 +25,7 @@ export function knownCoreDnsVersion(platform: Platform): string | undefined {
   if (copyingNodeCache) return undefined;
   return ownsCoreDns(platform) || runsKubeDns
     ? coreDnsVersionOf(platform)
-    : platform.coreDnsVersion;
+    : statedVersion(platform);
 }
 
 export function coreDnsSurelyHas(platform: Platform, behaviour: Behaviour): boolean {

@@ -45,16 +45,20 @@ export function exactStem(name: string): string {
   return name.replace(/^[^.]+/, '$&.-');
 }
 
-/**
- * The team server answers here too, but fails at once for an alias. Cluster DNS asks this port after a
- * timeout, so that it does not take a hung target for a hung server, and give the public address.
- */
-export const UNFOLLOWED_PORT = 1055;
+/** Every label that a renamed query can have. */
+export const TYPE_LABELS: readonly string[] = [
+  ...[ADDRESSES, EMPTY, UNDERSCORED, OTHER_TYPES],
+  ...DATA_TYPES.map((type) => type.toLowerCase()),
+];
+
+/** The start of the zone that holds a record's renamed queries. */
+export function stemOf(name: string): string {
+  return isWildcard(name) ? baseOf(name) : exactStem(name);
+}
 
 /** The key of the file that answers a record's types. Less its tag, it starts that file's zone. */
 export function overlayKey(name: string, types: string, zone: string): string {
-  const stem = isWildcard(name) ? baseOf(name) : exactStem(name);
-  return `${stem}.${types.toLowerCase()}.${overlayTag(zone)}`;
+  return `${stemOf(name)}.${types.toLowerCase()}.${overlayTag(zone)}`;
 }
 
 /**

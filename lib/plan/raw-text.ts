@@ -92,6 +92,30 @@ const PASSIVE = new Set(
 
 /** Whether the plugins that raw text adds to the root block can change what it answers. */
 export function rawRootChangesAnswers(model: LayoutModel): boolean {
-  const plugins = pluginsIn(rawTextOf(model).rootBlock?.content ?? []);
-  return plugins.some(({ name }) => !PASSIVE.has(name));
+  return rawRootPlugins(model).some(({ name }) => !PASSIVE.has(name));
+}
+
+/** Plugins that go by who asks. In the root block, they are meant for every name. */
+const CLIENT_PLUGINS = ['acl', 'dns64'];
+
+export function rawClientPlugins(model: LayoutModel): Directive[] {
+  const copy = ({ name, args, body }: Directive): Directive => ({
+    ...directive(name, args, body?.map(copy)),
+    isCopied: true,
+  });
+  return rawRootPlugins(model)
+    .filter(({ name }) => CLIENT_PLUGINS.includes(name))
+    .map(copy);
+}
+
+/** Whether raw text may answer for a name, where the layout takes it to be another server's. */
+export function rawTextMayAnswer(model: LayoutModel): boolean {
+  return (
+    Boolean(rawTextOf(model).serverBlocks?.content.length) ||
+    rawRootPlugins(model).some(({ name }) => !PASSIVE.has(name) && !CLIENT_PLUGINS.includes(name))
+  );
+}
+
+function rawRootPlugins(model: LayoutModel): Directive[] {
+  return pluginsIn(rawTextOf(model).rootBlock?.content ?? []);
 }

@@ -1,52 +1,56 @@
-import { baseOf, isBeneath, parentOf, selfAndAncestors } from '../dns/name';
+import { baseOf, isWithin, parentOf, selfAndAncestors } from '../dns/name';
 import type { LayoutModel } from '../model/layout-props';
 import { Platform } from '../model/platform';
 import { profileOf } from '../platforms';
 import { isBehindDnsmasq } from './cache-path';
-import { ClusterNames, typesOf } from './cluster-names';
+import { ClusterNames, namesOf, typesOf } from './cluster-names';
 import type { ClusterRecord } from './cluster-record';
 import { coreDnsSurelyHas } from './coredns-version';
-import { canFail, dependencyOf } from './dependencies';
 
-// The choices in compiling a record that show in its answers, and that `resolve` and `verify` need too.
+/**
+ * What answers for a record.
+ * - `template`: text in the Corefile. As an alias, it hides its target's failure.
+ * - `rewrite`: renames the query and forwards it, so that the reply is the target's own, with no CNAME.
+ * - `zoneFile`: takes the least memory and room, but cannot tell that a forwarded reply was cut.
+ */
+export type Form = 'template' | 'rewrite' | 'zoneFile';
 
-/** Whether an alias is answered with its target's own reply and no CNAME, which passes failures on. */
-export function isFlattened(
-  model: LayoutModel,
-  names: ClusterNames,
-  record: ClusterRecord,
-): boolean {
-  return (
-    coreDnsSurelyHas(model.platform, 'rewriteRcode') &&
-    canFail(dependencyOf(record, names)) &&
-    !misleadsDnsmasq(model, names, record) &&
-    !names.overlays.has(baseOf(record.name))
-  );
+/** By what a record holds, and by its server. `sharedFolder` is a current one that mounts `coredns-custom`. */
+const FORMS = {
+  data: { old: 'template', current: 'template', sharedFolder: 'zoneFile' },
+  service: { old: 'template', current: 'rewrite', sharedFolder: 'zoneFile' },
+  alias: { old: 'template', current: 'rewrite', sharedFolder: 'rewrite' },
+} as const satisfies Record<string, Record<string, Form>>;
+
+export function formOf(model: LayoutModel, record: ClusterRecord): Form {
+  const forms = FORMS[kindOf(model, record)];
+  // In a zone with teams' records over it, a query arrives renamed, and only a template fits.
+  if (!isCurrent(model.platform) || namesOf(model).overlays.has(baseOf(record.name)))
+    return forms.old;
+  const hasFolder = profileOf(model.platform).baseCorefile?.snippets.isFolderKnown;
+  return hasFolder ? forms.sharedFolder : forms.current;
 }
 
 /**
- * A flattened suffix renames every name of its target's in a reply, CNAME targets too. dnsmasq would
- * cache that address for a name beneath the suffix that has an answer of its own.
+ * `file` drops the truncation flag of its target's reply. From this length of a name, the CNAME
+ * outweighs one AAAA record, so a reply that was cut overflows again and gets the flag back.
  */
-export function misleadsDnsmasq(
-  model: LayoutModel,
-  { records, forwards, teams }: ClusterNames,
-  record: ClusterRecord,
-): boolean {
-  if (!record.alias?.isSuffix || !isBehindDnsmasq(model)) return false;
-  const isInside = (name: string): boolean => isBeneath(baseOf(name), baseOf(record.name));
-  return (
-    records.some(({ name }) => isInside(name)) ||
-    forwards.some(({ zone }) => isInside(zone)) ||
-    teams.some(({ zones }) => zones.some(isInside))
-  );
+const SHORTEST_ALIAS = 14;
+
+/** A zone file has no form for a suffix, or for an alias beside other data. */
+function kindOf({ clusterDomain }: LayoutModel, record: ClusterRecord): keyof typeof FORMS {
+  const { name, alias, data } = record;
+  if (alias === undefined) return 'data';
+  const isPlain = !alias.isSuffix && data.length === 0 && name.length >= SHORTEST_ALIAS;
+  return isPlain && isWithin(alias.name, clusterDomain) ? 'service' : 'alias';
 }
 
-/** Whether a layout's records leave all other queries to the blocks of the zones above them. */
-export function recordsTakeOnlyTheirOwn(platform: Platform): boolean {
-  return (
-    profileOf(platform).baseCorefile !== undefined && coreDnsSurelyHas(platform, 'rewriteRcode')
-  );
+/**
+ * Whether CoreDNS has `view` and `rewrite rcode`. A record then takes only its own queries, and leaves
+ * the rest to the blocks of the zones above. On an older one, its block takes its whole zone.
+ */
+export function isCurrent(platform: Platform): boolean {
+  return coreDnsSurelyHas(platform, 'rewriteRcode');
 }
 
 /**
@@ -58,7 +62,7 @@ export function forwardsOtherTypes(
   names: ClusterNames,
   record: ClusterRecord,
 ): boolean {
-  if (isBehindDnsmasq(model)) return true;
+  if (isBehindDnsmasq(model) || profileOf(model.platform).runsKubeDns) return true;
   const own = typesOf(record);
   return selfAndAncestors(parentOf(baseOf(record.name)))
     .flatMap((above) => names.route(`*.${above}`).record ?? [])

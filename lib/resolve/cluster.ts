@@ -5,7 +5,7 @@ import type { Team } from '../model/team';
 import { leavesCname, type Overlay, OWNED_TYPES, typesOf } from '../plan/cluster-names';
 import { aliasTarget, type ClusterRecord } from '../plan/cluster-record';
 import { DATA_TYPES, LONGEST_OVERLAID } from '../plan/overlay-names';
-import { forwardsOtherTypes, recordsTakeOnlyTheirOwn } from '../plan/record-forms';
+import { forwardsOtherTypes, isCurrent } from '../plan/record-forms';
 import { askKubernetes, askKubernetesInReverse } from './kubernetes';
 import type { LookupContext } from './lookup-context';
 import { askSupplied, askUpstream } from './outside';
@@ -60,7 +60,7 @@ function askLayout(context: LookupContext, query: Query): Ending {
   const zone = enclosingZone(query.name, index.blockZones);
   // A record that takes only its own queries comes before the block that it lies in.
   const isInFront =
-    record && recordsTakeOnlyTheirOwn(model.platform) && isWithin(baseOf(record.name), zone ?? '');
+    record && isCurrent(model.platform) && isWithin(baseOf(record.name), zone ?? '');
   const block = isInFront && forwardsOtherTypes(model, names, record) ? record.name : zone;
   const isRaw = block === zone && index.rawZones.has(zone ?? '');
   const answered = record && (isInFront || !isRaw) && askRecord(context, query, record);

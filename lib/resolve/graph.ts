@@ -199,6 +199,8 @@ function describe(target: Target): Omit<Branch, 'name'> | undefined {
       return { sort: 'endpoints', target: [`Endpoint ${target.endpoint}`] };
     case 'hostname':
       return { sort: 'host names', target: [target.hostname] };
+    case 'upstream':
+      return { sort: 'exceptions', target: ['Left to the upstream'] };
     case 'suffix':
       return { sort: 'suffixes', target: [`*.${target.suffix}`] };
     case 'addresses':

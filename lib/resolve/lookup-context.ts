@@ -11,7 +11,7 @@ import { coreDnsHas } from '../plan/coredns-version';
 import { type HostedZones, hostedZonesOf, type Route53Model } from '../plan/hosted-zones';
 import { hostsFileNames } from '../plan/node-zones';
 import { rawRootChangesAnswers, rawZones } from '../plan/raw-text';
-import { recordsTakeOnlyTheirOwn } from '../plan/record-forms';
+import { isCurrent } from '../plan/record-forms';
 import { NameTable } from './name-table';
 import type { KnownService, Options } from './options';
 
@@ -42,9 +42,7 @@ function indexOf(model: LayoutModel, names: ClusterNames): LayoutIndex {
   return {
     blockZones: new Set([
       ...raw,
-      ...(recordsTakeOnlyTheirOwn(model.platform)
-        ? []
-        : names.records.map(({ name }) => baseOf(name))),
+      ...(isCurrent(model.platform) ? [] : names.records.map(({ name }) => baseOf(name))),
       ...model.forwards.map(({ zone }) => zone),
       ...clusterTeams(teams).flatMap(({ zones }) => zones),
     ]),

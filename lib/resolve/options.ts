@@ -100,7 +100,7 @@ function mapOf<T>(key: s.Schema<string>, value: s.Schema<T>): s.Schema<ReadonlyM
 const addresses = s.list(s.address);
 const outsideName = s.text((text) => (text === '*' ? text : readName(text, { wildcard: true })));
 const outsideTarget = s.refined(targetSchema, (target) =>
-  ['service', 'suffix', 'endpoint', 'ns'].includes(target.kind)
+  ['service', 'suffix', 'upstream', 'endpoint', 'ns'].includes(target.kind)
     ? new Refusal(
         'invalid-value',
         `an outside server cannot answer with Target.${target.kind}.`,

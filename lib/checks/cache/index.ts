@@ -1,6 +1,5 @@
 import type { LayoutRule, RuleInfo } from '../rule';
 import { dnsmasqChangesAnswers } from './dnsmasq-changes-answers';
-import { dnsmasqFollowsAlias } from './dnsmasq-follows-alias';
 import { dnsmasqNegativeTtl } from './dnsmasq-negative-ttl';
 import { dnsmasqOption } from './dnsmasq-option';
 import { existingCacheAddress } from './existing-cache-address';
@@ -22,7 +21,6 @@ export const cacheRules: readonly LayoutRule[] = [
   localCoreDnsPort,
   dnsmasqOption,
   dnsmasqChangesAnswers,
-  dnsmasqFollowsAlias,
   dnsmasqNegativeTtl,
 ];
 

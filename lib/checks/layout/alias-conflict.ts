@@ -1,15 +1,25 @@
 import { distinct } from '../../base/collections';
 import { listed } from '../../base/quote';
 import { type Alias, isAlias } from '../../model/target';
+import { isLeftUpstream } from '../../plan/cluster-record';
 import type { Rule } from '../rule';
 
 export const aliasConflict: Rule = {
   id: 'alias-conflict',
   severity: 'error',
-  summary: 'A `cluster` view has two aliases, or an alias beside addresses.',
+  summary:
+    'A `cluster` view has two aliases, an alias beside addresses, or `Target.upstream` beside anything.',
   *check({ model }) {
     for (const record of model.records) {
       const targets = record.cluster ?? [];
+      if (isLeftUpstream(record) && distinct(targets).length > 1) {
+        yield {
+          subject: record,
+          message:
+            'Target.upstream() leaves every type of the name to the upstream, and the cluster view has more.',
+          fix: 'Keep either it or the other targets.',
+        };
+      }
       const sources = distinct(targets.filter(isAlias)).map(nameOf);
       if (sources.length === 0) continue;
       const addresses = targets.flatMap((one) => (one.kind === 'addresses' ? one.addresses : []));

@@ -4,7 +4,7 @@ import { gluedBrace, splitGluedBraces } from '../../corefile/glued-braces';
 import { lintServer } from '../../corefile/lint';
 import { printCorefile } from '../../corefile/print';
 import { Server } from '../../corefile/server';
-import { fatal, type Problem, type Source, warning } from '../../corefile/source';
+import { error, fatal, type Problem, type Source, warning } from '../../corefile/source';
 import { tokenize } from '../../corefile/tokenize';
 import {
   CONFIG_FOLDER,
@@ -75,7 +75,14 @@ function lint({ model, configuration }: RawContext): Problem[] {
       inLayout: true,
     },
   );
-  return lintServer(server).map((problem) =>
+  const message =
+    '"bind" moves only the root block. Records, forwards and teams would be served on other addresses, and could not reach it.';
+  const fix = "Remove it: CoreDNS listens on all of its pod's addresses.";
+  const binds = server
+    .every('bind')
+    .filter(([{ at }]) => at.source.file === rootBlock?.prop)
+    .map(([{ at }]) => error('bad-argument', at, message, fix));
+  return [...binds, ...lintServer(server)].map((problem) =>
     problem.wasAccepted ? warning(problem.rule, problem.at, problem.message, problem.fix) : problem,
   );
 }

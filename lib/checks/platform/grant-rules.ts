@@ -96,6 +96,15 @@ const notInZoneFile: Rule<GrantContext> = {
   summary: "A team's `cluster` record has no form in a zone file, such as a suffix.",
   *check({ names, grant }) {
     if (isOverlay(grant)) yield* notInOverlay(names);
+    for (const record of grant.views.includes('cluster') ? names.exceptions : []) {
+      yield {
+        subject: record,
+        message: record.cluster
+          ? "a team's zone is a zone file, which has no form for Target.upstream."
+          : "the team's cluster wildcard would give pods another answer for it than Route53 gives, and a zone file cannot leave it out.",
+        fix: 'Give it a cluster target of its own, such as Target.hostname of its load balancer.',
+      };
+    }
     for (const { alias, data, source } of names.records) {
       const beside = data.find(({ type }) => type !== 'A' && type !== 'AAAA');
       if (alias?.isSuffix) {

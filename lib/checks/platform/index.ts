@@ -5,6 +5,7 @@ import { grantRules } from './grant-rules';
 import { hostRules } from './host-rules';
 import { importedSnippets } from './imported-snippets';
 import { missingClusterIp } from './missing-cluster-ip';
+import { missingCoreDnsVersion } from './missing-coredns-version';
 import { notAService } from './not-a-service';
 import { oldCoreDns } from './old-coredns';
 import { needsServerSideApply, outputTooLarge } from './output-size';
@@ -21,6 +22,7 @@ import { aliasHidesFailure, reloadNeedsApi } from './version-limits';
 
 export const platformRules: readonly LayoutRule[] = [
   missingClusterIp,
+  missingCoreDnsVersion,
   oldCoreDns,
   reloadNeedsApi,
   unsupportedOnPlatform,

@@ -2,7 +2,7 @@ import { describePeak, peakMemory } from '../../corefile/peak-memory';
 import { blocksIn, pluginsIn } from '../../corefile/tree';
 import { SINCE } from '../../corefile/versions';
 import { coreDnsVersionOf } from '../../plan/coredns-version';
-import { recordsTakeOnlyTheirOwn } from '../../plan/record-forms';
+import { isCurrent } from '../../plan/record-forms';
 import { profileOf } from '../../platforms';
 import type { OutputContext, Rule } from '../rule';
 
@@ -21,7 +21,7 @@ export const platformMemory: Rule<OutputContext> = {
     yield {
       subject: 'records',
       message: describePeak(peak, memoryLimit, `its usual limit on ${title}`),
-      fix: `${baseCorefile && !copyingNodeCache && !recordsTakeOnlyTheirOwn(platform) ? version : ''}Move records into teams' zones, which another CoreDNS serves, replace them with a wildcard, or raise the limit.`,
+      fix: `${baseCorefile && !copyingNodeCache && !isCurrent(platform) ? version : ''}Move records into teams' zones, which another CoreDNS serves, replace them with a wildcard, or raise the limit.`,
     };
   },
 };

@@ -1,11 +1,10 @@
 import { listed } from '../../base/quote';
-import { pluginsIn } from '../../corefile/tree';
 import { type Behaviour, SINCE } from '../../corefile/versions';
 import { Platform } from '../../model/platform';
 import type { ClusterRecord } from '../../plan/cluster-record';
 import { coreDnsSurelyHas, knownCoreDnsVersion } from '../../plan/coredns-version';
 import { canFail, dependencyOf } from '../../plan/dependencies';
-import { misleadsDnsmasq } from '../../plan/record-forms';
+import { isCurrent } from '../../plan/record-forms';
 import { profileOf } from '../../platforms';
 import type { OutputContext, PlatformRule, Rule } from '../rule';
 
@@ -16,42 +15,25 @@ export const aliasHidesFailure: Rule<OutputContext> = {
   severity: 'warning',
   summary:
     'An alias has a target that can fail, and its form cannot pass that on. It needs a known, newer CoreDNS.',
-  *check({ model, names, configuration }) {
-    const { platform } = model;
+  *check({ model: { platform }, names }) {
     const aliases = names.records.filter((record) => canFail(dependencyOf(record, names)));
-    if (aliases.length === 0) return;
-    const isNewEnough = coreDnsSurelyHas(platform, 'rewriteRcode');
-    const nesting = isNewEnough ? aliases.filter((one) => misleadsDnsmasq(model, names, one)) : [];
-    if (nesting.length > 0) {
-      yield {
-        subject: 'records',
-        message: hiddenFailure(nesting),
-        fix: 'Behind dnsmasq, a suffix passes failures on only if the layout has no name beneath it. Move those names, or use NodeCache.coreDns().',
-      };
-    }
     const overlaid = [...names.overlays.keys()].flatMap((zone) =>
       [zone, `*.${zone}`].map((name) => names.route(name).record),
     );
-    const underTeams = isNewEnough ? aliases.filter((one) => overlaid.includes(one)) : [];
-    if (underTeams.length > 0) {
+    const underTeams = aliases.filter((one) => overlaid.includes(one));
+    if (!isCurrent(platform) && aliases.length > 0) {
+      yield {
+        subject: 'platform.coreDnsVersion',
+        message: hiddenFailure(aliases),
+        fix: remedy(platform, 'rewriteRcode'),
+      };
+    } else if (underTeams.length > 0) {
       yield {
         subject: 'teams',
         message: hiddenFailure(underTeams),
         fix: "That holds in the zones that a team with undeclared: 'upstream' lays its records over. Point the alias at a Service, or grant zones that it does not cover.",
       };
     }
-    const hasViews = pluginsIn(Object.values(configuration).flat()).some(
-      ({ name }) => name === 'view',
-    );
-    if (isNewEnough && (hasViews || new Set([...nesting, ...underTeams]).size === aliases.length))
-      return;
-    yield {
-      subject: isNewEnough ? 'records' : 'platform.coreDnsVersion',
-      message: hiddenFailure(aliases),
-      fix: isNewEnough
-        ? "The form that passes failures on is too large for so many records. Replace some with a wildcard, or move them into teams' zones."
-        : remedy(platform, 'rewriteRcode'),
-    };
   },
 };
 

@@ -26,6 +26,7 @@ export const clusterTargetInRoute53: Rule = {
 };
 
 function causeOf(target: Target, clusterDomain: string): string | undefined {
+  if (target.kind === 'upstream') return 'Target.upstream(), which only pods have';
   if (target.kind === 'suffix') return `the suffix ${target.suffix}, which Route53 cannot express`;
   if (target.kind === 'service') {
     return `the Service ${target.namespace}/${target.name}, which only the cluster knows`;

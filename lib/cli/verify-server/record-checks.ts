@@ -1,7 +1,7 @@
 import { baseOf, isBeneath, isWildcard, LONGEST_NAME } from '../../dns/name';
 import { isAddressType } from '../../dns/record-types';
 import { aliasTarget, type ClusterRecord } from '../../plan/cluster-record';
-import { isFlattened } from '../../plan/record-forms';
+import { formOf } from '../../plan/record-forms';
 import { askOnce } from '../../resolve/attempt';
 import type { LookupContext } from '../../resolve/lookup-context';
 import type { QuestionType } from '../../resolve/resolution';
@@ -48,7 +48,7 @@ export function recordCheck(
   if (query.found.record !== record.name) return undefined;
   const target = isAddressType(type) ? aliasTarget(record, name) : undefined;
   const { values = [], outside } = ending;
-  const hasCname = !isFlattened(lookups.model, lookups.names, record);
+  const hasCname = formOf(lookups.model, record) !== 'rewrite';
   const alias = target && { name, type, target, hasCname, mayRotate: outside !== undefined };
   const judge: Check['judge'] = async (reply, ask) => {
     const verdict = alias ? await judgeAlias(alias, reply, ask) : judgeValues(values, reply);

@@ -1,4 +1,5 @@
-import { DEFAULT_COREDNS_VERSION, type Platform } from '../../model/platform';
+import { needsVersion } from '../../checks/platform/missing-coredns-version';
+import { DEFAULT_COREDNS_VERSION, type Platform, UNKNOWN_VERSION } from '../../model/platform';
 import { ownsCoreDns, profileOf } from '../../platforms';
 import { KUBEADM_CLUSTER_IP } from '../../platforms/self-managed';
 import type { CheckOptions } from '../check-files';
@@ -36,7 +37,15 @@ export function platformOf(
     );
   }
   const version = options.coreDnsVersion ?? central?.workload?.version ?? cluster.coreDnsVersion;
-  if (version === undefined && central !== undefined) {
+  const isUnknown =
+    version === undefined &&
+    needsVersion({ kind }) &&
+    draft.records().some(({ value }) => value.cluster);
+  if (isUnknown) {
+    asks(
+      `The files show no version of CoreDNS, so coreDnsVersion is '${UNKNOWN_VERSION}', and records keep to what every version can run. Set it, or import again with --coredns-version.`,
+    );
+  } else if (version === undefined && central !== undefined) {
     asks(
       `The files show no version of CoreDNS, so it is taken to be ${DEFAULT_COREDNS_VERSION}. Set coreDnsVersion if it is not.`,
     );
@@ -45,7 +54,7 @@ export function platformOf(
     kind,
     clusterIp: stated ?? (ownsCoreDns({ kind }) ? KUBEADM_CLUSTER_IP : undefined),
     ...(ownsCoreDns({ kind }) && !options.clusterIp && { secondaryClusterIp: second }),
-    coreDnsVersion: version,
+    coreDnsVersion: isUnknown ? UNKNOWN_VERSION : version,
     kubernetesVersion: options.kubernetesVersion,
   };
 }

@@ -3,7 +3,6 @@ import type { Corefile } from '../../corefile/tree';
 import { isIpv6 } from '../../dns/address';
 import type { LayoutModel } from '../../model/layout-props';
 import { namesOf } from '../../plan/cluster-names';
-import { UNFOLLOWED_PORT } from '../../plan/overlay-names';
 import { teamServerAddress } from '../../plan/platform-addresses';
 import { rbacManifests } from '../coredns/rbac';
 import { DNS_PORTS } from '../coredns/services';
@@ -55,12 +54,6 @@ export function teamServerManifests(
     },
   };
   const metadata = metadataOf({ name: TEAM_SERVER, namespace, labels: SELECTOR }, props);
-  const unfollowed = DNS_PORTS.map(({ name, protocol }) => ({
-    name: `${name}-unfollowed`,
-    port: UNFOLLOWED_PORT,
-    protocol,
-  }));
-  const ports = [...DNS_PORTS, ...(needs.listensOn.includes(UNFOLLOWED_PORT) ? unfollowed : [])];
   const ipFamilies = [isIpv6(clusterIP) ? 'IPv6' : 'IPv4'];
   return [
     ...(wholeLayout ? rbacManifests({ name: TEAM_SERVER, namespace }, needs) : []),
@@ -74,7 +67,7 @@ export function teamServerManifests(
       apiVersion: 'v1',
       kind: 'Service',
       metadata,
-      spec: { clusterIP, ipFamilies, selector: SELECTOR, ports },
+      spec: { clusterIP, ipFamilies, selector: SELECTOR, ports: DNS_PORTS },
     },
   ];
 }

@@ -7,6 +7,7 @@ import { imageNotPublished, unknownImageVersion } from '../../checks/construct-r
 import { findingOf } from '../../checks/rule';
 import * as s from '../../dns/schema';
 import { DEFAULT_COREDNS_VERSION, Platform } from '../../model/platform';
+import { statedVersion } from '../../plan/coredns-version';
 import type { Manifest } from '../manifest';
 import { objectName } from './metadata';
 
@@ -143,7 +144,7 @@ export function checkImageVersionKnown(
   image: string | undefined,
   subject: string,
 ): Finding[] {
-  if (image === undefined || platform.coreDnsVersion !== undefined || tagOf(image).numbers)
+  if (image === undefined || statedVersion(platform) !== undefined || tagOf(image).numbers)
     return [];
   return [
     findingOf(unknownImageVersion, {

@@ -4,9 +4,8 @@ import { nameRewrites, templates } from '../../records';
 import type { Server } from '../../server';
 import { error } from '../../source';
 import { traceQuery } from '../../trace/query';
-import { nameRewriteOf } from '../../trace/rewrites';
 import { templateOf } from '../../trace/templates';
-import { accepted, mentionsOf, type QueryRule } from './probes';
+import { mentionsOf, type QueryRule } from './probes';
 
 const LONGEST_PRINTED = 8;
 
@@ -44,16 +43,7 @@ export const aliasLoop: QueryRule = function* (server, blamed) {
       const names = cycle.slice(0, LONGEST_PRINTED).map(([each]) => each);
       const chain = [...names, ...(cycle.length > names.length ? ['...'] : []), name].join(' -> ');
       const message = `the aliases form a loop (${chain}), and one query for them can use up CoreDNS's memory.`;
-      const problem = error(
-        'alias-loop',
-        first.at,
-        message,
-        'Point one of them at a name outside the loop.',
-      );
-      yield accepted(
-        problem,
-        cycle.some(([, { isComputed }]) => isComputed),
-      );
+      yield error('alias-loop', first.at, message, 'Point one of them at a name outside the loop.');
     }
   }
 };
@@ -62,8 +52,6 @@ interface Step {
   readonly next: string;
   /** Undefined for a Service. */
   readonly line: ParsedPlugin | undefined;
-  /** Whether `next` is made from the name, and not written out. */
-  readonly isComputed: boolean;
 }
 
 function writtenAlias(answers: readonly { type?: string; value?: string }[]): string | undefined {
@@ -76,11 +64,5 @@ function stepFrom(name: string, port: number | undefined, server: Server): Step 
   // A zone file counts the hops, and ends a loop with SERVFAIL.
   if (!alias || !plugin || !block || plugin.name === 'file') return undefined;
   const template = templateOf(block).get(plugin);
-  const isComputed =
-    (!!template && writtenAlias(template.answers) !== alias) ||
-    rewrites.some((each) => {
-      const rule = nameRewriteOf(block).get(each);
-      return rule?.target === undefined || rule.continues;
-    });
-  return { next: alias, line: template?.plugin ?? rewrites[0], isComputed };
+  return { next: alias, line: template?.plugin ?? rewrites[0] };
 }

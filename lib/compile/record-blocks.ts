@@ -1,0 +1,239 @@
+import { once } from '../base/collections';
+import {
+  type Configuration,
+  type Corefile,
+  type Directive,
+  directive,
+  type ServerBlock,
+} from '../corefile/tree';
+import { baseOf, isWildcard, isWithin } from '../dns/name';
+import type { Forward, Forwarder } from '../model/forward';
+import type { LayoutModel } from '../model/layout-props';
+import { namesOf, OWNED_TYPES, typesOf } from '../plan/cluster-names';
+import type { ClusterRecord } from '../plan/cluster-record';
+import { canFail, type Dependency, dependencyOf } from '../plan/dependencies';
+import { type Form, formOf, forwardsOtherTypes } from '../plan/record-forms';
+import { exemptsServices } from '../plan/stale-answers';
+import { snippetsOf } from '../platforms';
+import { aliasForwards, aliasRewrites, NAME_EXISTS, serverBehind } from './alias-rewrites';
+import { digestOf } from './config-key';
+import { keepUncached } from './dnsmasq-safety';
+import { guardBlock, hideGuards, isolatedTargets } from './loop-guard';
+import { outlivesCache } from './plain-blocks';
+import { describeRecord, presentRecord, rootSoa } from './presentation';
+import { recordTemplates } from './record-templates';
+import {
+  exceptionsWithBlocks,
+  recordsWithBlocks,
+  type RecordZone,
+  type ZoneGroup,
+} from './record-zones';
+import {
+  cachePlugin,
+  commonPlugins,
+  forwardPlugin,
+  leaveType,
+  rewriteEveryReply,
+  type Server,
+  SMALL_CACHE,
+  surelyHas,
+} from './server';
+import { type Group, type Named, viewGroups, viewOf } from './views';
+
+export interface RecordOptions {
+  /** These two cost the most memory in each block. */
+  readonly metrics: boolean;
+  readonly cache: boolean;
+  /** The loop guard's zone, should an alias be a template. */
+  readonly guard: string;
+}
+
+/** Past this many records, their comments would take room that the records need. */
+const MOST_DESCRIBED = 2000;
+
+/** The blocks for a layout's records, each in the form that `formOf` gives it, and their zone files by key. */
+export function recordBlocks(
+  model: LayoutModel,
+  server: Server,
+  options: RecordOptions,
+): { blocks: ServerBlock[]; files: Configuration } {
+  const names = namesOf(model);
+  const records = recordsWithBlocks(names);
+  const areIsolated = isolatedTargets(records).length > 0;
+  const context: Context = { model, server, options, files: {}, areIsolated };
+  const planOf = once((record: ClusterRecord) => plan(record, context));
+  const answering = viewGroups(records, planOf).map((group) => ({
+    ...(records.length <= MOST_DESCRIBED && { comment: group.map(describeRecord).join('\n') }),
+    zones: group.map(({ name }) => baseOf(name)),
+    port: server.port,
+    body: bodyOf(group, planOf(group[0]), context),
+  }));
+
+  const guarded = records.filter((record) => record.alias && planOf(record).form === 'template');
+  const guard = { targets: isolatedTargets(guarded), cache: options.cache };
+  const forwarding = records.filter((record) => forwardsOtherTypes(model, names, record));
+  const blocks = [
+    ...answering,
+    ...forwardingBlocks(forwarding, 'Other types of', context),
+    ...forwardingBlocks(exceptionsWithBlocks(names), 'No wildcard covers', context),
+    ...(guarded.length > 0 ? [guardBlock(options.guard, model, server, guard)] : []),
+  ];
+  return { blocks, files: context.files };
+}
+
+interface Context {
+  readonly model: LayoutModel;
+  readonly server: Server;
+  readonly options: RecordOptions;
+  readonly files: Record<string, Corefile>;
+  /** Whether each target has a limit of its own. */
+  readonly areIsolated: boolean;
+}
+
+/** All that the records of one block have in common. */
+interface Plan extends Omit<RecordOptions, 'guard'> {
+  readonly form: Form;
+  readonly types: readonly string[];
+  /** The address types for which a template has no data. */
+  readonly lacking: readonly string[];
+  readonly ttl: number;
+  /** Unset where they are not aliases. */
+  readonly isSuffix?: boolean;
+  /** For the form `rewrite`: who has the targets, and whether that is asked directly. */
+  readonly dependency?: Dependency;
+  readonly behind?: Forwarder;
+}
+
+function plan(record: ClusterRecord, { model, server, options }: Context): Plan {
+  const { alias, data } = record;
+  const form = formOf(model, record);
+  const dependency = form === 'rewrite' ? dependencyOf(record, namesOf(model)) : undefined;
+  const behind = dependency && serverBehind(model, record);
+  // The block that has the target counts and caches the query, so this one does neither.
+  const isRelayed = dependency && canFail(dependency) && !behind;
+  const suitsCache = alias
+    ? dependency && !isRelayed && (behind ?? !exemptsServices(model))
+    : form === 'template' && !outlivesCache(record, model);
+  const lacks = (type: string): boolean => !data.some((item) => item.type === type);
+  return {
+    form,
+    types: typesOf(record),
+    lacking: form === 'template' && !alias ? ['A', 'AAAA'].filter(lacks) : [],
+    ttl: server.isBehindKubeDns || (server.isBehindDnsmasq && alias) ? 0 : record.ttl,
+    isSuffix: alias?.isSuffix,
+    dependency,
+    behind,
+    metrics: options.metrics && !isRelayed,
+    cache: options.cache && Boolean(suitsCache),
+  };
+}
+
+function bodyOf(group: Group<ClusterRecord>, shared: Plan, context: Context): Directive[] {
+  const { model, server, options } = context;
+  const { form, types, ttl, lacking, dependency, behind } = shared;
+  const [{ alias, ttl: written }] = group;
+  // The shared lines give empty answers the layout's TTL.
+  const isCapped = alias !== undefined || ttl < Math.max(model.ttl, written);
+  const start = [
+    viewOf(group, types),
+    ...(isCapped ? [rewriteEveryReply('ttl', `-${ttl}`)] : []),
+    ...sharedLines(group, shared, context),
+  ];
+  if (form === 'zoneFile') return [...start, zoneFilePlugin(group, context)];
+
+  const zones = zonesOf(group);
+  const guardOf = (): string | undefined => alias && options.guard;
+  const onlyData = form === 'rewrite';
+  const templates = recordTemplates(zones, { ...model, guardOf, onlyData, isInView: true });
+  if (dependency === undefined) {
+    return [...start, ...hideGuards(group, guardOf), ...lacking.map(answerEmpty), ...templates];
+  }
+  const targets = context.areIsolated ? group.flatMap((record) => record.alias?.name ?? []) : [];
+  return [
+    ...start,
+    ...types.filter((type) => !OWNED_TYPES.includes(type)).map(leaveType),
+    ...aliasRewrites(zones, server),
+    ...templates,
+    ...aliasForwards(targets, behind, server, canFail(dependency)),
+  ];
+}
+
+/** What most blocks have alike. In a Corefile of ours it is written once, as a snippet. */
+function sharedLines(
+  group: Group<ClusterRecord>,
+  { form, metrics, cache }: Plan,
+  { model, server }: Context,
+): Directive[] {
+  // `acl` runs before `rewrite` up to CoreDNS 1.14.1, and after it from then on.
+  const pairs = group.flatMap(({ name, alias }) => (alias ? [[baseOf(name), alias.name]] : []));
+  const otherNamesOf = (zone: string): string[] =>
+    pairs.filter((pair) => pair.some((name) => isWithin(name, zone))).flat();
+  const empty = directive('authority', [rootSoa(model.clusterDomain, model.ttl)]);
+  const emptyAnswers = [
+    ...['HTTPS', 'SVCB'].map(answerEmpty),
+    directive('template', ['IN', 'CNAME', '.'], [empty]),
+    ...(surelyHas(server, 'rewriteRcode') ? [NAME_EXISTS] : []),
+  ];
+  const lines = [
+    ...commonPlugins(server, { metrics, otherNamesOf }),
+    ...(cache ? cachePlugin(model, server, { size: SMALL_CACHE }) : []),
+    // A zone file of data gives its own.
+    ...(form === 'zoneFile' && pairs.length === 0 ? [] : emptyAnswers),
+  ];
+  if (snippetsOf(model.platform) || server.clientPlugins.length > 0) return lines;
+  const name = `cluster-dns${cache ? '' : '-uncached'}${metrics ? '' : '-unmetered'}`;
+  return [{ ...directive('import', [name]), expands: lines }];
+}
+
+/** Hands a type to the template for CNAME, whose answer is empty. The reply has the type asked. */
+function answerEmpty(type: string): Directive {
+  return directive('rewrite', ['stop', 'type', type, 'CNAME']);
+}
+
+function zonesOf([first, ...rest]: Group<ClusterRecord>): ZoneGroup {
+  const zoneOf = (record: ClusterRecord): RecordZone => ({
+    zone: baseOf(record.name),
+    [isWildcard(record.name) ? 'beneath' : 'own']: record,
+  });
+  return [zoneOf(first), ...rest.map(zoneOf)];
+}
+
+/**
+ * Behind a `view`, a zone file hides no other name. CoreDNS follows its CNAMEs in the process, and gives
+ * up after eight.
+ * @see https://github.com/coredns/coredns/blob/v1.13.1/plugin/file/lookup.go
+ */
+function zoneFilePlugin(group: Group<ClusterRecord>, { model, files }: Context): Directive {
+  const lines = group.flatMap((record) => presentRecord(`${record.name}.`, record));
+  const data = [`${rootSoa(model.clusterDomain, group[0].ttl)}\n`, ...lines].join('');
+  const key = `${digestOf(data)}.zone`;
+  files[key] = [{ data }];
+  // A file's name changes with its text. With `reload 0`, a missing one would stop the server.
+  const path = `${snippetsOf(model.platform)?.folder}/${key}`;
+  return directive('file', [path, '.'], [directive('reload', ['24h'])]);
+}
+
+/** Sends what is left of these names' queries past the wildcards above them. */
+function forwardingBlocks(
+  items: readonly Named[],
+  title: string,
+  { model, server, options }: Context,
+): ServerBlock[] {
+  const forwardOf = ({ name }: Named): Forward | undefined => {
+    const { authority } = namesOf(model).route(name);
+    return authority.kind === 'forward' ? authority.forward : undefined;
+  };
+  return viewGroups(items, forwardOf).map((group) => ({
+    comment: `${title} ${group.map(({ name }) => name).join(', ')}`,
+    zones: group.map(({ name }) => baseOf(name)),
+    port: server.port,
+    body: [
+      viewOf(group),
+      ...commonPlugins(server, { metrics: options.metrics }),
+      ...(options.cache ? cachePlugin(model, server, { size: SMALL_CACHE }) : []),
+      ...(server.isBehindDnsmasq ? [keepUncached()] : []),
+      ...(forwardOf(group[0]) ? [] : server.beforeUpstream),
+      forwardPlugin(forwardOf(group[0]) ?? model.upstreams, server),
+    ],
+  }));
+}
