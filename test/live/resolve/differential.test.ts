@@ -1,5 +1,5 @@
 import type { DnsLayout, Resolution } from 'cluster-dns';
-import { isFlattened } from '../../../lib/plan/record-forms';
+import { formOf } from '../../../lib/plan/record-forms';
 import { platforms, runs } from '../../support/layouts';
 import { ask, coreDnsVersion, type Reply, startApiServer } from '../harness';
 import { createServices, outcomeOf } from '../questions';
@@ -53,7 +53,7 @@ function compare(layout: DnsLayout, result: Resolution, isOpaque: boolean, reply
   const flattened = result.steps.filter(({ kind, name }, index) => {
     const { record } = layout.names.route(name);
     const isOfRecord = kind === 'alias' && result.steps[index - 1]?.kind === 'record';
-    return isOfRecord && record && isFlattened(layout.model, layout.names, record);
+    return isOfRecord && record && formOf(layout.model, record) === 'rewrite';
   }).length;
   const chain = aliases.map(({ data }) => data.toLowerCase());
   const [expected, got] =

@@ -1,0 +1,179 @@
+import { NodeCache, Target } from 'cluster-dns';
+import { startNodeCache } from '../cache/servers';
+import { addressesOf, ask, coreDnsWithout } from '../harness';
+import { lookUp } from '../platforms/stand-in';
+import { expectAnswers } from '../questions';
+import { current, OUTSIDE, OUTSIDE_RECORDS, PUBLIC, service, useWorld, WEB } from './world';
+
+const world = useWorld();
+const FIXED = ['192.0.2.1'];
+const teams = [
+  { name: 'shop', zones: ['shop.internal'] },
+  { name: 'site', zones: ['example.com'], undeclared: 'upstream' },
+];
+
+test.each(['self-managed', 'k3s', 'the EKS add-on', 'GKE'])(
+  'on %s, every kind of alias gives all 100 addresses of its target',
+  async (platform) => {
+    const cluster = Target.hostname('many.example.net');
+    const { dns } = await world.serve(platform, {
+      teams,
+      records: [{ name: 'many.example.org', cluster }],
+      published: {
+        shop: [
+          { name: 'many.shop.internal', cluster },
+          { name: 'twice.shop.internal', cluster: Target.hostname('many.example.org') },
+        ],
+        site: [{ name: 'many.example.com', cluster }],
+      },
+    });
+    for (const name of [
+      'many.example.org',
+      'many.shop.internal',
+      'twice.shop.internal',
+      'many.example.com',
+    ]) {
+      for (const type of ['A', 'AAAA']) {
+        // In this order, so that a reply cut for the first would be in a cache for the others.
+        for (const options of [{}, { edns: true }, { tcp: true }]) {
+          const { length } = addressesOf(await ask(dns, name, type, options));
+          expect([name, type, options, length]).toEqual([name, type, options, 100]);
+        }
+      }
+    }
+  },
+);
+
+describe.each([
+  ['self-managed', current],
+  ['self-managed', coreDnsWithout('view')],
+  ['k3s', current],
+  ['k3s', coreDnsWithout('view')],
+  ['GKE', current],
+])('on %s with CoreDNS %s, a wildcard', (platform, version) => {
+  const zones = { public: ['example.com'] };
+  const records = [
+    { name: '*.example.com', cluster: [service('web'), Target.text('ours')] },
+    { name: 'www.example.com', cluster: Target.upstream() },
+    { name: '*.cdn.example.com', cluster: Target.upstream() },
+    { name: 'own.cdn.example.com', cluster: Target.addresses(FIXED) },
+    { name: 'shop.example.com', public: Target.hostname('edge.example.net') },
+    { name: '_dmarc.example.com', public: Target.text('v=DMARC1') },
+  ];
+  const table = [
+    ['www.example.com', 'A', PUBLIC],
+    ['www.example.com', 'TXT', []],
+    ['a.www.example.com', 'A', WEB],
+    ['cdn.example.com', 'A', WEB],
+    ['a.b.cdn.example.com', 'A', PUBLIC],
+    ['own.cdn.example.com', 'A', FIXED],
+    ['a.own.cdn.example.com', 'A', PUBLIC],
+    ['shop.example.com', 'A', PUBLIC],
+    ['_dmarc.example.com', 'A', WEB],
+    ['other.example.com', 'TXT', ['ours']],
+  ];
+  const canOverlay = platform !== 'k3s' || version === current;
+
+  test.each([[[]], ...(canOverlay ? [[teams]] : [])])(
+    'leaves alone what is meant for the upstream, and resolve agrees (teams: %j)',
+    async (teams) => {
+      const { dns, layout } = await world.serve(platform, { version, zones, records, teams });
+      await expectAnswers(dns, table);
+      for (const [name, type, answer] of table) {
+        const { record } = layout.resolve(`${name}.`, {
+          type,
+          teams: teams.length > 0 ? { site: [] } : {},
+        });
+        const isOurs = answer.length > 0 && answer !== PUBLIC;
+        expect([name, record !== undefined && record !== 'shop.example.com']).toEqual([
+          name,
+          isOurs,
+        ]);
+      }
+    },
+  );
+});
+
+test("an app repo takes its name from another's wildcard", async () => {
+  const { dns } = await world.serve('k3s', {
+    records: [{ name: '*.example.com', cluster: service('web') }],
+    repo: [{ name: 'www.example.com', cluster: Target.upstream() }],
+  });
+  await expectAnswers(dns, [
+    ['www.example.com', 'A', PUBLIC],
+    ['a.www.example.com', 'A', WEB],
+  ]);
+});
+
+describe.each([
+  ['self-managed', current],
+  ['self-managed', '1.11.3'],
+  ['k3s', current],
+])('through dnsmasq on %s with CoreDNS %s', (platform, version) => {
+  async function serve() {
+    const { objects } = await world.serve(platform, {
+      version,
+      nodes: { cache: NodeCache.dnsmasq({ clusterIp: '10.96.0.20' }) },
+      teams: teams.slice(0, 1),
+      published: { shop: [{ name: 'db.shop.internal', cluster: Target.addresses(FIXED) }] },
+      records: [
+        { name: 'fixed.example.com', cluster: Target.addresses(FIXED) },
+        { name: '*.apps.example.com', cluster: service('web') },
+        { name: 'private.example.org', cluster: service('web') },
+        { name: 'cdn.example.com', cluster: Target.hostname('edge.example.net') },
+        { name: 'early.example.com', cluster: service('absent') },
+      ],
+    });
+    const cache = await startNodeCache(objects);
+    world.running.push(cache);
+    return cache;
+  }
+
+  test("another server's CNAME to one of our names does not replace its answer", async () => {
+    const ours = {
+      'fixed.example.com': FIXED,
+      'A.apps.example.com': WEB,
+      'private.example.org': WEB,
+      'db.shop.internal': FIXED,
+      'wiki.corp.example': ['10.1.0.1'],
+      'web.prod.svc.cluster.local': WEB,
+    };
+    const aliases = Object.keys(ours).map((data, n) => ({
+      name: `to${n}.example.net`,
+      type: 'CNAME',
+      data,
+    }));
+    const mail = {
+      name: 'mail.example.net',
+      type: 'MX',
+      data: { preference: 1, exchange: 'fixed.example.com' },
+    };
+    world.upstream.setRecords([...OUTSIDE_RECORDS, ...aliases, mail]);
+    const cache = await serve();
+    for (const { name, data } of aliases) {
+      for (const type of ['A', 'AAAA', 'TXT']) await ask(cache, name, type);
+      expect([data, await lookUp(cache, data)]).toEqual([data, ours[data]]);
+    }
+    // The outside names themselves are as without a cache.
+    await expectAnswers(cache, [
+      ['to0.example.net', 'A', PUBLIC],
+      ['to0.example.net', 'CNAME', ['fixed.example.com']],
+      ['mail.example.net', 'MX', ['1 fixed.example.com']],
+    ]);
+  });
+
+  test("an alias's addresses change no other answer", async () => {
+    world.upstream.setRecords([
+      ...OUTSIDE_RECORDS,
+      { name: 'edge.example.net', type: 'CNAME', data: 'lb.example.net' },
+      { name: 'cdn.example.com', type: 'SRV', data: { port: 1, target: 'own.example.net' } },
+    ]);
+    await expectAnswers(await serve(), [
+      ['cdn.example.com', 'A', OUTSIDE],
+      ['cdn.example.com', 'CNAME', []],
+      ['cdn.example.com', 'SRV', ['0 0 1 own.example.net']],
+      ['absent.prod.svc.cluster.local', 'A', 'NXDOMAIN'],
+      ['early.example.com', 'A', []],
+    ]);
+  });
+});
