@@ -7,7 +7,7 @@ const stated = { coreDnsVersion: '1.13.1' };
 const PLATFORMS = {
   'Self-managed': Platform.selfManaged({ clusterIp: '10.96.0.10' }),
   k3s: Platform.k3s(stated),
-  'k3s, no version stated': Platform.k3s(),
+  'k3s, version unknown': Platform.k3s({ coreDnsVersion: 'unknown' }),
   AKS: Platform.aks(stated),
   vcluster: Platform.vcluster(stated),
   RKE2: Platform.rke2(stated),

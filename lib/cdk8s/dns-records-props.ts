@@ -72,7 +72,7 @@ export function publicationOf(props: DnsRecordsProps): Publication {
       'invalid-value',
       'props',
       message,
-      'Pass layout.team(name) as grant, or a platform such as Platform.k3s().',
+      'Pass layout.team(name) as grant, or a platform such as Platform.k3s({ coreDnsVersion }).',
     );
   }
   const stray = (['publisher', 'clusterDomain'] as const).find((key) => props[key] !== undefined);

@@ -8,7 +8,7 @@ import { InputError } from '../import/read/input-error';
 import type { Input } from '../import/read/inputs';
 import type { LayoutModel } from '../model/layout-props';
 import { normalize } from '../model/normalize';
-import { Platform } from '../model/platform';
+import { Platform, UNKNOWN_VERSION } from '../model/platform';
 import type { RecordProps } from '../model/record';
 import type { Side } from '../resolve/diff';
 import type { Setting } from '../resolve/diff-settings';
@@ -53,7 +53,11 @@ export function sideOfManifests(inputs: readonly Input[]): Side | undefined {
   const clusterDomain = zones.find((zone) => zone.clusterDomain)?.clusterDomain;
   const records = zones.flatMap((zone) => recordsOf(zone, clusterDomain, settings));
   // The rules are not run: these files exist already, whatever a layout would be allowed.
-  const props = { platform: Platform.k3s(), clusterDomain, records };
+  const props = {
+    platform: Platform.k3s({ coreDnsVersion: UNKNOWN_VERSION }),
+    clusterDomain,
+    records,
+  };
   const { model, findings } = normalize(props);
   if (findings.length > 0) throw new DnsLayoutError(findings);
   return { model: model as LayoutModel, isPartial: true, settings };

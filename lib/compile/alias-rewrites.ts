@@ -21,8 +21,17 @@ export const NAME_EXISTS = rewriteEveryReply('rcode', 'NXDOMAIN', 'NOERROR');
 
 /** The rules that rename the queries for a group of aliases. */
 export function aliasRewrites(group: ZoneGroup, server: Server): Directive[] {
-  const isSuffix = recordsIn(group).some(({ alias }) => alias?.isSuffix);
-  return isSuffix || group[0].own ? patternRules(group) : wildcardRules(group, server);
+  const aliases = recordsIn(group).flatMap(({ alias }) => alias ?? []);
+  const [target, ...others] = new Set(aliases.map(({ name }) => name));
+  const isExact = group[0].own !== undefined;
+  if (aliases[0]?.isSuffix || (isExact && (others.length > 0 || group.length === 1)))
+    return patternRules(group);
+  if (others.length === 0) return markedRules(['^.+$', '_.'], [['_.', `${target}.`]], server);
+  return markedRules(
+    [`((?:\\.[^.]+){${depthOf(group[0].zone)}})\\.$`, '_{1}'],
+    group.map(({ zone, beneath }) => [`_.${zone}.`, `${beneath?.alias?.name}.`]),
+    server,
+  );
 }
 
 /** A cache returns a name in the letter case of whoever asked first. */
@@ -31,31 +40,38 @@ function inAnyCase(name: string, start = ''): string {
 }
 
 /**
- * Only `answer auto` can put a wildcard's name back, but it minds letter case. So it maps that name to
- * `_.ZONE`, and a second rule maps that to the target. Where rules are undone in their own order,
- * the target is mapped back on both sides of it, so that this also works after an upgrade.
+ * Only `answer auto` can put a wildcard's name back, but it minds letter case. So `marking` maps that
+ * name to a mark, such as `_.ZONE`, and a second rule maps each mark to its target. Where rules are undone
+ * in their own order, the target is mapped back on both sides, so that this also works after an upgrade.
  */
-function wildcardRules(group: ZoneGroup, server: Server): Directive[] {
-  const zoneOfName = `((?:\\.[^.]+){${depthOf(group[0].zone)}})\\.$`;
-  const steps = group.map(({ zone, beneath }) => {
-    const [marked, target] = [`_.${zone}.`, `${beneath?.alias?.name}.`];
-    const back = ['answer', 'name', inAnyCase(target), marked];
-    return {
-      before: directive('rewrite', [
+function markedRules(
+  marking: readonly string[],
+  targets: readonly (readonly [mark: string, target: string])[],
+  server: Server,
+): Directive[] {
+  const back = (mark: string, target: string): string[] => [
+    'answer',
+    'name',
+    inAnyCase(target),
+    mark,
+  ];
+  const early = surelyHas(server, 'rewriteUndoesInReverse') ? [] : targets;
+  return [
+    ...early.map(([mark, target]) => {
+      const zone = mark.slice('_'.length);
+      return directive('rewrite', [
         'continue',
         'name',
         'suffix',
-        `.${zone}.`,
-        `.${zone}.`,
-        ...back,
-      ]),
-      after: directive('rewrite', ['name', 'suffix', marked, target, ...back]),
-    };
-  });
-  return [
-    ...(surelyHas(server, 'rewriteUndoesInReverse') ? [] : steps.map(({ before }) => before)),
-    directive('rewrite', ['continue', 'name', 'regex', zoneOfName, '_{1}', 'answer', 'auto']),
-    ...steps.map(({ after }) => after),
+        zone,
+        zone,
+        ...back(mark, target),
+      ]);
+    }),
+    directive('rewrite', ['continue', 'name', 'regex', ...marking, 'answer', 'auto']),
+    ...targets.map(([mark, target]) =>
+      directive('rewrite', ['name', 'suffix', mark, target, ...back(mark, target)]),
+    ),
   ];
 }
 

@@ -67,7 +67,8 @@ export function outsideAliasRules(model: LayoutModel, zone?: string): Directive[
       (name) => !zone || !(name === zone || (isWildcard(name) && isWithin(zone, baseOf(name)))),
     )
     .filter((name) => !isReverse(fqdn(name)))
-    .map((name) => pattern(name).replace('*', '.+'));
+    // cert-manager follows the CNAMEs of names that start with an underscore.
+    .map((name) => pattern(name).replace('*', '[^_].*'));
   const longest = patterns.reduce((most, { length }) => Math.max(most, length + 1), 1);
   const renames = chunked(patterns, Math.floor(LONGEST_PATTERN / longest)).map((some) => {
     const rename = [`(?i)^(${some.join('|')})\\.$`, `{1}.${guardZone('_outside')}.`];
@@ -84,7 +85,9 @@ export function outsideAliasRules(model: LayoutModel, zone?: string): Directive[
   });
   const inCluster = `.${model.clusterDomain}.`;
   return [
-    ...(zone ? [] : [directive('rewrite', ['stop', 'name', 'suffix', inCluster, inCluster])]),
+    ...(zone
+      ? []
+      : [directive('rewrite', ['stop', 'name', 'suffix', inCluster, inCluster, 'answer', 'auto'])]),
     ...NAMING_TYPES.map(leaveType),
     ...renames,
   ];

@@ -1,5 +1,6 @@
 import { directive, type Directive, type ServerBlock } from '../corefile/tree';
 import { isWithin, selfAndAncestors } from '../dns/name';
+import { formatServerAddress } from '../dns/server-address';
 import { DEFAULT_MAX_CONCURRENT } from '../model/forward';
 import type { LayoutModel } from '../model/layout-props';
 import { cacheSettings } from '../model/settings';
@@ -11,6 +12,7 @@ import {
   OVERLAY_TTL,
   overlayTag,
   renamedZone,
+  RETRY_PORTS,
   stemOf,
   TYPE_LABELS,
 } from '../plan/overlay-names';
@@ -30,7 +32,6 @@ import {
   LOOPBACK,
   MOST_METERED_ZONES,
   pattern,
-  RETRY_OVER_TCP,
   rewriteEveryReply,
   type Server,
   SMALL_CACHE,
@@ -135,7 +136,7 @@ export function localOverlayFiles(model: LayoutModel, server: Server): ServerBlo
   if (overlays.length === 0) return [];
   const local = { ...server, port: FILES_PORT };
   const bind = directive('bind', [LOOPBACK]);
-  const lookUp = forwardToService(server.self, DEFAULT_MAX_CONCURRENT, '.', [RETRY_OVER_TCP]);
+  const lookUp = forwardToService(server.self, DEFAULT_MAX_CONCURRENT);
   return [
     ...overlays.map((overlay) => overlayFileBlock(overlay, local, server.self, [bind])),
     ...['.', model.clusterDomain].map((zone) => ({
@@ -218,8 +219,6 @@ function keysOf({ zone, layers }: Overlay): string {
   return `^((?:${stems.join('|')})\\.[a-z]+)\\.(?:${tags})$`;
 }
 
-/** Each try waits 2 s, and `forward` gives up after 5 s. So silence alone never gets past these. */
-const TRIES = 3;
 /** So many health checks in a row that one replica which hangs, beside one that works, does not fail them. */
 const FAILS_WHEN_DOWN = 10;
 
@@ -232,9 +231,10 @@ const FAILS_WHEN_DOWN = 10;
 function askTeamServer(address: string, renamed: string, server: Server): Directive[] {
   const { self, selfOnNodes } = server;
   const hasNext = surelyHas(server, 'forwardNext');
+  const retries = RETRY_PORTS.map((port) => formatServerAddress({ address, port, tls: false }));
   const forward = directive(
     'forward',
-    [renamed, ...Array<string>(TRIES).fill(address), self, ...(selfOnNodes ? [selfOnNodes] : [])],
+    [renamed, address, ...retries, self, ...(selfOnNodes ? [selfOnNodes] : [])],
     [
       directive('max_concurrent', [TEAM_ZONE_CONCURRENCY]),
       directive('policy', ['sequential']),

@@ -146,7 +146,8 @@ function bodyOf(group: Group<ClusterRecord>, shared: Plan, context: Context): Di
   const onlyData = form === 'rewrite';
   const templates = recordTemplates(zones, { ...model, guardOf, onlyData, isInView: true });
   if (dependency === undefined) {
-    return [...start, ...hideGuards(group, guardOf), ...lacking.map(answerEmpty), ...templates];
+    const empty = lacking.map((type) => emptyAnswer(type, model.clusterDomain, ttl));
+    return [...start, ...hideGuards(group, guardOf), ...templates, ...empty];
   }
   const targets = context.areIsolated ? group.flatMap((record) => record.alias?.name ?? []) : [];
   return [
@@ -168,10 +169,10 @@ function sharedLines(
   const pairs = group.flatMap(({ name, alias }) => (alias ? [[baseOf(name), alias.name]] : []));
   const otherNamesOf = (zone: string): string[] =>
     pairs.filter((pair) => pair.some((name) => isWithin(name, zone))).flat();
-  const empty = directive('authority', [rootSoa(model.clusterDomain, model.ttl)]);
   const emptyAnswers = [
-    ...['HTTPS', 'SVCB'].map(answerEmpty),
-    directive('template', ['IN', 'CNAME', '.'], [empty]),
+    // Under one type they need only one template. The reply has the type that was asked.
+    ...['HTTPS', 'SVCB'].map((type) => directive('rewrite', ['stop', 'type', type, 'CNAME'])),
+    emptyAnswer('CNAME', model.clusterDomain, model.ttl),
     ...(surelyHas(server, 'rewriteRcode') ? [NAME_EXISTS] : []),
   ];
   const lines = [
@@ -185,9 +186,12 @@ function sharedLines(
   return [{ ...directive('import', [name]), expands: lines }];
 }
 
-/** Hands a type to the template for CNAME, whose answer is empty. The reply has the type asked. */
-function answerEmpty(type: string): Directive {
-  return directive('rewrite', ['stop', 'type', type, 'CNAME']);
+function emptyAnswer(type: string, clusterDomain: string, ttl: number): Directive {
+  return directive(
+    'template',
+    ['IN', type, '.'],
+    [directive('authority', [rootSoa(clusterDomain, ttl)])],
+  );
 }
 
 function zonesOf([first, ...rest]: Group<ClusterRecord>): ZoneGroup {

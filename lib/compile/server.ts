@@ -5,11 +5,12 @@ import { RESOLV_CONF } from '../dns/server-address';
 import { DEFAULT_MAX_CONCURRENT, type Upstreams } from '../model/forward';
 import type { LayoutModel } from '../model/layout-props';
 import { cacheSettings } from '../model/settings';
-import { soleOwners } from '../model/team';
+import { clusterTeams } from '../model/team';
 import { isBehindDnsmasq } from '../plan/cache-path';
 import { coreDnsVersionOf, knownCoreDnsVersion } from '../plan/coredns-version';
 import { rawClientPlugins } from '../plan/raw-text';
-import { ownsCoreDns, profileOf } from '../platforms';
+import { isCurrent } from '../plan/record-forms';
+import { profileOf } from '../platforms';
 
 /** The CoreDNS process that server blocks are compiled for. */
 export interface Server {
@@ -26,7 +27,7 @@ export interface Server {
   readonly isBehindKubeDns?: boolean;
   /** Set where pods ask it through any dnsmasq, which reuses a cached CNAME for every type. */
   readonly isBehindDnsmasq: boolean;
-  /** Set where it follows the CNAMEs of teams' zone files, which take a cut reply for a whole one. */
+  /** Set where teams' zone files follow CNAMEs through it. They take a cut reply for a whole one. */
   readonly needsWholeReplies: boolean;
   /** The root block's raw plugins that every block needs, or an import of them. */
   readonly clientPlugins: readonly Directive[];
@@ -54,8 +55,11 @@ export function podServer(model: LayoutModel, port = 53): Server {
     selfOnNodes: copyingNodeCache,
     isBehindKubeDns: runsKubeDns,
     isBehindDnsmasq: runsKubeDns || isBehindDnsmasq(model),
-    needsWholeReplies: (runsKubeDns || ownsCoreDns(platform)) && soleOwners(teams).length > 0,
-    clientPlugins: rawClientPlugins(model),
+    needsWholeReplies: clusterTeams(teams).length > 0,
+    // `dns64Blocks` has the other.
+    clientPlugins: rawClientPlugins(model).filter(
+      ({ name }) => name === 'acl' || !isCurrent(platform),
+    ),
     queryLog,
     beforeUpstream: [],
   };
@@ -114,9 +118,6 @@ export function logPlugin({ queryLog }: Server): Directive[] {
 /** Where a block of the same process says that no name exists, for `upstreams: 'none'`. */
 export const NO_UPSTREAM = { address: LOOPBACK, port: 1054 } as const;
 
-/** With this option, `forward` asks again over TCP when a reply was cut. */
-export const RETRY_OVER_TCP = directive('prefer_udp');
-
 export function forwardPlugin(
   forwarder: Upstreams,
   server: Server,
@@ -134,7 +135,8 @@ export function forwardPlugin(
       ...(policy ? [directive('policy', [policy])] : []),
       ...(tlsServerName ? [directive('tls_servername', [tlsServerName])] : []),
       ...(forceTcp ? [directive('force_tcp')] : []),
-      ...(server.needsWholeReplies && !forceTcp ? [RETRY_OVER_TCP] : []),
+      // This also asks again over TCP when a reply was cut.
+      ...(server.needsWholeReplies && !forceTcp ? [directive('prefer_udp')] : []),
       ...more,
     ],
   );

@@ -12,6 +12,7 @@ import { isCurrent } from '../plan/record-forms';
 import { profileOf, snippetsOf } from '../platforms';
 import { nodeHostsPlugin } from './base-corefile';
 import { zoneKey } from './config-key';
+import { dns64Blocks } from './dns64-blocks';
 import { keepUncached, outsideAliasRules } from './dnsmasq-safety';
 import { guardBlock } from './loop-guard';
 import { overlayBlocks } from './overlay-blocks';
@@ -75,6 +76,10 @@ export function layoutKeys(model: LayoutModel, names: ClusterNames): Keys {
   if (isCurrent(model.platform)) addViewKeys(keys, model, names, server);
   else addPlainKeys(keys, model, names, server);
 
+  // No zone starts with a hyphen, so this sorts first.
+  const dns64 = dns64Blocks(model, server);
+  if (dns64.length > 0) keys[`--${model.name}.DNS64.server`] = dns64;
+
   const { rootBlock, serverBlocks } = rawTextOf(model);
   const override = [...logPlugin(server), ...admitSelf(server), ...(rootBlock ? [rootBlock] : [])];
   if (override.length > 0) keys[layoutKey(model, 'override')] = override;
@@ -84,7 +89,7 @@ export function layoutKeys(model: LayoutModel, names: ClusterNames): Keys {
     keys[`zz.${layoutKey(model, 'override')}`] = forDnsmasq;
   const forRepos = [
     ...logPlugin(server),
-    ...clientPlugins(server),
+    ...clientPlugins(server).filter(({ name }) => name === 'acl'),
     ...(server.isBehindDnsmasq ? [keepUncached()] : []),
   ];
   if (forRepos.length > 0) keys[layoutKey(model, FOR_REPOS)] = forRepos;

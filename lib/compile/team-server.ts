@@ -5,13 +5,16 @@ import type { LayoutModel } from '../model/layout-props';
 import { namesOf } from '../plan/cluster-names';
 import { coreDnsSurelyHas } from '../plan/coredns-version';
 import { zonesByDependency } from '../plan/dependencies';
+import { RETRY_PORTS } from '../plan/overlay-names';
 import { assumedDnsAddress } from '../plan/platform-addresses';
+import { profileOf } from '../platforms';
 import { NAME_EXISTS } from './alias-rewrites';
 import { overlayFileBlock, refusalsAsFailures } from './overlay-blocks';
 import { processPlugins } from './root-block';
 import {
   commonPlugins,
   forwardPlugin,
+  forwardToService,
   MOST_METERED_ZONES,
   NO_UPSTREAM,
   podServer,
@@ -36,7 +39,6 @@ export function teamServerCorefile(model: LayoutModel, replicas: number): Corefi
     queryLog: 'none',
     clientPlugins: [],
     isVersionKnown: true,
-    needsWholeReplies: true,
   };
   const names = namesOf(model);
   // Where the address is not stated, the pod's resolv.conf has it.
@@ -49,7 +51,15 @@ export function teamServerCorefile(model: LayoutModel, replicas: number): Corefi
       ...more,
       ...commonPlugins(server, { metrics: zones.length <= MOST_METERED_ZONES }),
       ...refusalsAsFailures(server),
-      forwardPlugin({ to: clusterIp ? [clusterIp] : [], maxConcurrent }, server),
+      forwardPlugin(
+        { to: clusterIp ? [clusterIp] : [], maxConcurrent },
+        {
+          ...server,
+          // A root block of ours does that itself. In an alias loop, each turn would double the work.
+          needsWholeReplies:
+            zones[0] === '.' && profileOf(model.platform).baseCorefile !== undefined,
+        },
+      ),
     ],
   });
 
@@ -72,16 +82,18 @@ export function teamServerCorefile(model: LayoutModel, replicas: number): Corefi
     })),
   );
 
-  const inCluster = [
+  const inCluster = new Set([
     model.clusterDomain,
-    ...(zonesByDependency(names).get('cluster') ?? []),
-    ...names.overlays.keys(),
-  ];
+    ...[...zonesByDependency(names)]
+      .filter(([id]) => !/^(upstream|forward)/.test(id))
+      .flatMap(([, zones]) => zones)
+      .filter((zone) => names.route(zone).authority.kind !== 'team'),
+  ]);
   const health = names.overlays.size > 0 ? [HEALTH_CHECK] : [];
   return [
     ...laneBlocks,
     block(['.'], [...processPlugins(server), ...health]),
-    block(inCluster),
+    block([...inCluster]),
     ...teamBlocks(names.teams, server, marksOf),
     ...overlayFileBlocks(model, server, marksOf),
   ];
@@ -103,7 +115,9 @@ function overlayFileBlocks(
   const overlays = [...namesOf(model).overlays.values()];
   if (overlays.length === 0) return [];
   const hasNext = coreDnsSurelyHas(model.platform, 'forwardNext');
-  const needsRefuser = hasNext && !versionHas(server.version, 'lastFileRefuses');
+  // `auto` refuses other names by itself only where no plugin, such as `view`, comes after it.
+  const hasViews = overlays.some(({ teams }) => marksOf(teams[0].name).length > 0);
+  const needsRefuser = hasNext && (hasViews || !versionHas(server.version, 'lastFileRefuses'));
   const { address, port } = NO_UPSTREAM;
   const refuser = needsRefuser ? `${address}:${port}` : undefined;
   // With `next`, cluster DNS takes back what this server refuses. Without, it must be asked again.
@@ -117,6 +131,11 @@ function overlayFileBlocks(
         ...(hasNext ? [NAME_EXISTS] : []),
       ]),
     ),
+    ...RETRY_PORTS.map((retry) => ({
+      zones: ['.'],
+      port: retry,
+      body: [forwardToService(server.self, TEAM_ZONE_CONCURRENCY)],
+    })),
     ...(refuser ? [{ zones: ['.'], port, body: [directive('bind', [address]), refusal] }] : []),
   ];
 }

@@ -8,6 +8,7 @@ import { rawTextOf } from '../plan/raw-text';
 import { isCurrent } from '../plan/record-forms';
 import { profileOf, snippetsOf } from '../platforms';
 import { importOf } from './base-corefile';
+import { dns64Blocks } from './dns64-blocks';
 import { localOverlayFiles, overlayBlocks } from './overlay-blocks';
 import { forwardBlocks, plainRecordBlocks } from './plain-blocks';
 import { recordBlocks } from './record-blocks';
@@ -64,6 +65,7 @@ function wholeCorefile(
   });
   return [
     ...root,
+    ...dns64Blocks(model, server),
     ...layoutBlocks(model, names, server),
     ...teams,
     ...(raw.serverBlocks ? [raw.serverBlocks] : []),

@@ -1,4 +1,5 @@
 import { METRICS_PORT } from '../compile/server';
+import { RETRY_PORTS } from '../plan/overlay-names';
 import type { Manifest } from './manifest';
 
 /**
@@ -9,10 +10,17 @@ export function openNetwork(
   manifests: readonly Manifest[],
   closed: string | undefined,
 ): Manifest[] {
-  const ports = [
-    ...['UDP', 'TCP'].map((protocol) => ({ port: 53, protocol })),
-    { port: METRICS_PORT, protocol: 'TCP' },
-  ];
+  const portsOf = (workload: string): { port: number; protocol: string }[] => {
+    const service = manifests.find(
+      ({ kind, metadata }) => kind === 'Service' && metadata.name === workload,
+    );
+    const { ports = [] } = Object(service?.spec) as { ports?: { port: number }[] };
+    const served = [53, ...RETRY_PORTS.filter((retry) => ports.some(({ port }) => port === retry))];
+    return [
+      ...served.flatMap((port) => ['UDP', 'TCP'].map((protocol) => ({ port, protocol }))),
+      { port: METRICS_PORT, protocol: 'TCP' },
+    ];
+  };
   return manifests
     .filter(({ apiVersion, metadata }) => apiVersion === 'apps/v1' && metadata.namespace === closed)
     .map(({ metadata: { name, namespace }, spec }) => ({
@@ -22,7 +30,7 @@ export function openNetwork(
       spec: {
         podSelector: (spec as { selector: unknown }).selector,
         policyTypes: ['Ingress', 'Egress'],
-        ingress: [{ ports }],
+        ingress: [{ ports: portsOf(name) }],
         // A policy sees the ports behind a Service, and those are the platform's to choose.
         egress: [{}],
       },

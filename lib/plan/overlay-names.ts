@@ -45,6 +45,12 @@ export function exactStem(name: string): string {
   return name.replace(/^[^.]+/, '$&.-');
 }
 
+/**
+ * The team server answers here too, since `forward` tries each address only once. A try waits 2 s and
+ * `forward` gives up after 5 s, so silence alone never gets past these to the public address.
+ */
+export const RETRY_PORTS: readonly number[] = [1055, 1056];
+
 /** Every label that a renamed query can have. */
 export const TYPE_LABELS: readonly string[] = [
   ...[ADDRESSES, EMPTY, UNDERSCORED, OTHER_TYPES],

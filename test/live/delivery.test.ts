@@ -93,7 +93,7 @@ test.each([
 
 test("an app's records are escaped too, those added later included, unless helm is false", async () => {
   const build = (chart, helm) =>
-    new DnsRecords(chart, 'dns', { platform: Platform.k3s(), helm }).addRecord({
+    new DnsRecords(chart, 'dns', { platform: Platform.k3s(options), helm }).addRecord({
       name: '*.apps.example.com',
       cluster: Target.addresses('192.0.2.1'),
     });

@@ -56,13 +56,9 @@ describe('cluster records', () => {
 
   test('answer the question table', () => expectQuestionTable(server));
 
-  test("show the target's real name, with the record's TTL", async () => {
-    const chain = async (name) =>
-      (await ask(server, name)).answers.map(({ name, data }) => `${name} ${data}`);
-    expect(await chain('shop.apps.example.com')).toEqual([
-      'shop.apps.example.com traefik.ingress.svc.cluster.local',
-      'traefik.ingress.svc.cluster.local 10.96.7.1',
-    ]);
+  test("answer under the name asked, with the record's TTL", async () => {
+    const { answers } = await ask(server, 'shop.apps.example.com');
+    expect(answers).toMatchObject([{ name: 'shop.apps.example.com', data: '10.96.7.1' }]);
     const [alias] = (await ask(server, 'local.example.com')).answers;
     expect(alias.ttl).toBeLessThanOrEqual(10);
   });
@@ -72,7 +68,7 @@ describe('cluster records', () => {
       files: { '/etc/resolv.conf': `nameserver ${server.address}\n` },
     });
     const { stdout } = await client.run(['getent', 'ahostsv4', 'twice.example.com']);
-    expect(stdout).toMatch(/^10\.96\.7\.1 +STREAM traefik\.ingress\.svc\.cluster\.local$/m);
+    expect(stdout).toMatch(/^10\.96\.7\.1 +STREAM twice\.example\.com$/m);
     const cAres = 'dns.promises.resolve4("twice.example.com").then(String).then(console.log)';
     expect((await client.run([process.execPath, '-e', cAres])).stdout).toBe('10.96.7.1\n');
   });

@@ -85,7 +85,7 @@ export const WIDE = {
     platform: Platform.k3s(current),
     nodes: { hostsFile, cache: NodeCache.dnsmasq({ localCoreDns: true }) },
   },
-  'k3s-no-version': { ...withRootBlock, platform: Platform.k3s() },
+  'k3s-no-version': { ...withRootBlock, platform: Platform.k3s({ coreDnsVersion: 'unknown' }) },
   aks: { ...withRootBlock, platform: Platform.aks(current), nodes: { cache: NodeCache.dnsmasq() } },
   rke2: { ...withWholeCorefile, platform: Platform.rke2(current) },
   eks: { ...withWholeCorefile, platform: Platform.eksAddon({ ...current, clusterIp }) },

@@ -45,8 +45,8 @@ export function synthesizeAll(): Record<string, string> {
     `templates/${name}`,
     templateFiles(name),
   ]);
-  const repos = [undefined, '1.13.1'].map((coreDnsVersion) => [
-    `repo/k3s-${coreDnsVersion ?? 'no-version'}`,
+  const repos = ['unknown', '1.13.1'].map((coreDnsVersion) => [
+    `repo/k3s-${coreDnsVersion.replace('unknown', 'no-version')}`,
     chartFiles(DnsRecords, {
       platform: Platform.k3s({ coreDnsVersion }),
       publisher: 'cart',

@@ -69,7 +69,9 @@ export function compareAnswers(
     };
     const pairs = groups.flatMap((types) => {
       const present = compare(types[0], false);
-      const missing = present?.some(({ from }) => from) ? compare(types[0], true) : undefined;
+      // A reply that clients discard for its records is usable when there are none.
+      const mayDiffer = present?.some(({ from, rcode }) => from ?? rcode === 'UNUSABLE');
+      const missing = mayDiffer ? compare(types[0], true) : undefined;
       return [present, missing].flatMap((pair, index) => {
         const [before, after] = pair ?? [];
         if (!before || !after || isAlike(before, after, index === 1)) return [];

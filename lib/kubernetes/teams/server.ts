@@ -3,6 +3,7 @@ import type { Corefile } from '../../corefile/tree';
 import { isIpv6 } from '../../dns/address';
 import type { LayoutModel } from '../../model/layout-props';
 import { namesOf } from '../../plan/cluster-names';
+import { RETRY_PORTS } from '../../plan/overlay-names';
 import { teamServerAddress } from '../../plan/platform-addresses';
 import { rbacManifests } from '../coredns/rbac';
 import { DNS_PORTS } from '../coredns/services';
@@ -54,6 +55,13 @@ export function teamServerManifests(
     },
   };
   const metadata = metadataOf({ name: TEAM_SERVER, namespace, labels: SELECTOR }, props);
+  const retries = RETRY_PORTS.filter((port) => !wholeLayout && needs.listensOn.includes(port));
+  const ports = [
+    ...DNS_PORTS,
+    ...retries.flatMap((port) =>
+      DNS_PORTS.map(({ name, protocol }) => ({ name: `${name}-${port}`, port, protocol })),
+    ),
+  ];
   const ipFamilies = [isIpv6(clusterIP) ? 'IPv6' : 'IPv4'];
   return [
     ...(wholeLayout ? rbacManifests({ name: TEAM_SERVER, namespace }, needs) : []),
@@ -67,7 +75,7 @@ export function teamServerManifests(
       apiVersion: 'v1',
       kind: 'Service',
       metadata,
-      spec: { clusterIP, ipFamilies, selector: SELECTOR, ports: DNS_PORTS },
+      spec: { clusterIP, ipFamilies, selector: SELECTOR, ports },
     },
   ];
 }

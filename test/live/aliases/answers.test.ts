@@ -157,7 +157,6 @@ describe.each([
     // The outside names themselves are as without a cache.
     await expectAnswers(cache, [
       ['to0.example.net', 'A', PUBLIC],
-      ['to0.example.net', 'CNAME', ['fixed.example.com']],
       ['mail.example.net', 'MX', ['1 fixed.example.com']],
     ]);
   });

@@ -105,9 +105,12 @@ describe.each([
       const [a, b, c, d] = address.split('.').map(Number);
       return `64:ff9b::${((a << 8) | b).toString(16)}:${((c << 8) | d).toString(16)}`;
     };
-    expect(await answersOf(dns.address6, names, 'AAAA')).toEqual(
-      Object.fromEntries(names.map((name) => [name, expected[name].map(translated)])),
+    // Of an app repo's records, only an alias of a Service passes the root block for its client.
+    const asked = names.filter((name) => !/^(host|fixed)\.repo\./.test(name));
+    expect(await answersOf(dns.address6, asked, 'AAAA')).toEqual(
+      Object.fromEntries(asked.map((name) => [name, expected[name].map(translated)])),
     );
+    expect(Object.values(await answersOf(dns, asked, 'AAAA')).flat()).toEqual([]);
   });
 });
 

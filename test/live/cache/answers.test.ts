@@ -7,9 +7,14 @@ import { cacheCorefile, dnsmasqArguments, PROBE_NAME } from '../../../lib/compil
 import { printCorefile } from '../../../lib/corefile/print';
 import { teamFolder } from '../../../lib/compile/team-blocks';
 import * as live from '../harness';
-import { outcomeOf, questionProps, startQuestionWorld, upstreamRecords } from '../questions';
+import {
+  expectQuestionTable,
+  outcomeOf,
+  questionProps,
+  startQuestionWorld,
+  upstreamRecords,
+} from '../questions';
 import { selfManaged } from './cluster';
-import { expectTableThroughCache } from './expectations';
 
 // Each cache's own configuration, in front of the CoreDNS that the same layout gives.
 
@@ -81,7 +86,7 @@ describe.each(['dnsmasq', 'coreDns'])('NodeCache.%s', (form) => {
     return form === 'dnsmasq' && outcome === 'NXDOMAIN' ? [] : outcome;
   }
 
-  test('answers the question table', () => expectTableThroughCache(cache, form));
+  test('answers the question table', () => expectQuestionTable(cache));
 
   test.each(TYPES)('a question for %s changes the answer for no other type', async (first) => {
     const addresses = { order: INGRESS, fixed: ['192.0.2.9'], exact: ['198.51.100.4'] };
@@ -135,13 +140,13 @@ test('dnsmasq takes every extra option that the rules take', async () => {
   expect((await live.run(['dnsmasq', '--test', ...args])).stderr).toContain('syntax check OK');
 });
 
-test("negativeTtl 0 keeps a team's alias from hiding its new target", async () => {
+test("by default, a team's alias does not hide its new target", async () => {
   const layoutWith = (negativeTtl) =>
     selfManaged({
       teams: [{ name: 'shop', zones: ['shop.internal'] }],
       nodes: { cache: NodeCache.dnsmasq({ negativeTtl }) },
     });
-  const layout = layoutWith(0);
+  const layout = layoutWith(undefined);
   const service = { name: 'later', namespace: 'prod' };
   const { configMap } = new DnsRecords(Testing.chart(), 'dns', {
     grant: layout.team('shop'),
@@ -150,9 +155,9 @@ test("negativeTtl 0 keeps a team's alias from hiding its new target", async () =
   const files = { ...coreDnsFiles(layout.model), [teamFolder('shop')]: configMap.toJson().data };
   const central = await live.startCoreDns({ apiServer, files });
   await eventually(async () => (await ask(central, 'early.shop.internal')).answers.length > 0);
-  const usual = await startCache(layoutWith(undefined).model, central);
+  const careless = await startCache(layoutWith(60).model, central);
   const careful = await startCache(layout.model, central);
-  for (const cache of [usual, careful]) await ask(cache, 'early.shop.internal');
+  for (const cache of [careless, careful]) await ask(cache, 'early.shop.internal');
 
   const address = await apiServer.createService(service);
   const target = 'later.prod.svc.cluster.local';
@@ -160,5 +165,5 @@ test("negativeTtl 0 keeps a team's alias from hiding its new target", async () =
     timeout: 20_000,
   });
   // What the rule dnsmasq-negative-ttl warns of.
-  expect(await lookUp(usual, target)).not.toEqual([address]);
+  expect(await lookUp(careless, target)).not.toEqual([address]);
 });

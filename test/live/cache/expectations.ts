@@ -1,25 +1,5 @@
 import { addressesOf, ask, eventually } from '../harness';
-import { expectAnswers, expectQuestionTable, loopingNames, questions } from '../questions';
 import { cachePods, outageAfter, serversOf } from './cluster';
-
-/** dnsmasq gives an alias and its missing target one code, as the rule dnsmasq-follows-alias says. */
-const SHARED_CODE = ['dangling.example.com', 'gone.example.net', 'absent.example.com'];
-
-/** The shared question table, through one form of cache. */
-export async function expectTableThroughCache(server, form) {
-  if (form !== 'dnsmasq') return expectQuestionTable(server);
-  await eventually(async () => {
-    const reply = await ask(server, 'external.example.com', 'A', { timeout: 2000 });
-    expect(addressesOf(reply)).toHaveLength(2);
-  });
-  await expectAnswers(
-    server,
-    questions.filter(([name]) => !SHARED_CODE.includes(name)),
-  );
-  for (const name of [...SHARED_CODE, ...SHARED_CODE, ...loopingNames]) {
-    expect(addressesOf(await ask(server, name))).toEqual([]);
-  }
-}
 
 /** Every lookup of the client on node 1, and of that on node 2, ends at the cache on its node. */
 export function expectOwnCaches(cluster, clients) {

@@ -1,9 +1,9 @@
 // Runs alone: it times fail-overs.
 import { DnsLayout, NodeCache, nodeFiles, Platform } from 'cluster-dns';
 import { eventually } from '../harness';
-import { questionProps, startQuestionWorld } from '../questions';
+import { expectQuestionTable, questionProps, startQuestionWorld } from '../questions';
 import * as lab from './cluster';
-import { expectOwnCaches, expectQuickFailover, expectTableThroughCache } from './expectations';
+import { expectOwnCaches, expectQuickFailover } from './expectations';
 
 // Under nftables. The cluster's CoreDNS first is ours, then stands in for that of k3s: another
 // owner's Deployment and kube-dns Service, which import coredns-custom.
@@ -58,7 +58,7 @@ describe('where the platform owns kube-dns', () => {
   });
 
   test("the platform's records resolve through it", () =>
-    eventually(() => expectTableThroughCache(CACHE_IP, 'dnsmasq')));
+    eventually(() => expectQuestionTable(CACHE_IP)));
 
   test("another node's cache stands in for a killed one", () =>
     expectQuickFailover(cluster, 'killed', { address: CACHE_IP }));

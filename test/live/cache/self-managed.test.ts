@@ -10,12 +10,7 @@ import {
   startQuestionWorld,
 } from '../questions';
 import * as lab from './cluster';
-import {
-  expectNewServiceSoon,
-  expectOwnCaches,
-  expectQuickFailover,
-  expectTableThroughCache,
-} from './expectations';
+import { expectNewServiceSoon, expectOwnCaches, expectQuickFailover } from './expectations';
 import { outsideLookups, OUTSIDE_RECORDS } from './outside-lookups';
 
 // One cluster goes from no cache through each form and back, with no change on its nodes.
@@ -101,7 +96,7 @@ describe.each([
 
   test('records, forwards and team zones resolve as they do without it', async () => {
     await eventually(async () => {
-      await expectTableThroughCache(KUBE_DNS, form);
+      await expectQuestionTable(KUBE_DNS);
       await expectAnswers(KUBE_DNS, teamQuestions);
     });
     expect(await clients[1].resolve('shop.apps.example.com')).toEqual(['10.96.7.1']);
@@ -141,7 +136,7 @@ describe('localCoreDns without the central Deployment', () => {
   test('the kube-dns address still answers everything', async () => {
     await expectOwnCaches(cluster, clients);
     await eventually(async () => {
-      await expectTableThroughCache(KUBE_DNS, 'dnsmasq');
+      await expectQuestionTable(KUBE_DNS);
       await expectAnswers(KUBE_DNS, teamQuestions);
     });
   });

@@ -12,7 +12,7 @@ beforeAll(async () => {
   api = await startApiServer({ dualStack: true });
 });
 
-const selfManaged = Platform.selfManaged({ clusterIp: '10.96.0.10' });
+const selfManaged = Platform.selfManaged({ clusterIp: '10.96.0.10', coreDnsVersion: '1.14.7' });
 const record = (name) => ({ name, cluster: Target.addresses(['10.1.0.1']) });
 const teams = [{ name: 'payments', zones: ['payments.internal'] }];
 const nodes = {
@@ -98,7 +98,7 @@ const operatorKind = (kind) => ({
 });
 
 describe('on k3s', () => {
-  const platform = Platform.k3s({ clusterIp: '10.96.0.10' });
+  const platform = Platform.k3s({ clusterIp: '10.96.0.10', coreDnsVersion: '1.14.7' });
 
   test("a feature's objects go with it, and shared objects and other layouts' stay", async () => {
     const neighbour = clusterDns({
@@ -187,7 +187,7 @@ describe('on a self-managed cluster', () => {
     const before = await owned('prod');
     const other = clusterDns({
       name: 'b',
-      platform: Platform.k3s(),
+      platform: Platform.k3s({ coreDnsVersion: '1.14.7' }),
       records: [record('b.example.com')],
     });
     for (const path of [App.of(other).outdir, '/nowhere']) {

@@ -175,8 +175,11 @@ describe('cloud-init', () => {
 
   test.each<[Platform, NodeFilesOptions]>([
     [selfManaged(), {}],
-    [Platform.k3s(), { resolver: 'networkmanager-dnsmasq', nameservers: ['10.0.0.2'] }],
-    [Platform.eksAddon(), { resolver: 'none' }],
+    [
+      Platform.k3s({ coreDnsVersion: '1.14.7' }),
+      { resolver: 'networkmanager-dnsmasq', nameservers: ['10.0.0.2'] },
+    ],
+    [Platform.eksAddon({ coreDnsVersion: '1.14.7' }), { resolver: 'none' }],
   ])('its schema check accepts the fragment for %j and %j', async (platform, options) => {
     const { cloudInit } = nodeFiles(layoutOf({ platform }), options);
     const verdict = await check(await startHost(), cloudInit);

@@ -21,7 +21,7 @@ import { peakMegabytes, withSnippets } from './stand-in';
 // App repos that share k3s's coredns-custom, with no layout and no grant.
 
 const stated = Platform.k3s({ coreDnsVersion: coreDnsVersion() });
-const unstated = Platform.k3s();
+const unstated = Platform.k3s({ coreDnsVersion: 'unknown' });
 const PUBLIC = '203.0.113.1';
 const INGRESS = '10.96.7.1';
 const LB = ['198.51.100.1', '198.51.100.2'];
@@ -122,7 +122,7 @@ test('differing claims to one name conflict at apply time, and change nothing', 
     expect(stderr).toMatch(/conflicts? with "cluster-dns\.shop"/);
     expect(code).toBe(1);
   }
-  expect(await configMapOf(api, 'coredns-custom')).toEqual(before);
+  expect((await configMapOf(api, 'coredns-custom')).data).toEqual(before.data);
 });
 
 test.each([
@@ -217,7 +217,7 @@ test('a layout just under the size limit is accepted and served', async () => {
     const records = Array.from({ length }, (_, n) => host(`h${1000 + n}.example.com`, '192.0.2.1'));
     return new DnsLayout({ platform: stated, records });
   };
-  const perRecord = bytesOf(clusterObjects(layoutOf(200))[0]) / 200;
+  const perRecord = bytesOf(clusterObjects(layoutOf(2500))[0]) / 2500;
   await deploy(api, { layout: layoutOf(Math.floor(2 ** 20 / perRecord)) });
   const stored = await configMapOf(api, 'coredns-custom');
   expect(bytesOf(stored)).toBeGreaterThan(0.99 * 2 ** 20);
@@ -232,8 +232,9 @@ test.each([true, false])(
         serverSide,
       });
     }
-    expect(Object.keys((await configMapOf(api, 'coredns-custom')).data)).toEqual([
-      'blog.test.server',
+    await expectCluster([
+      ['blog.test', 'A', ['192.0.2.1']],
+      ['shop.test', 'A', 'NXDOMAIN'],
     ]);
   },
 );

@@ -49,6 +49,12 @@ function outsideOf(records) {
 /** No target stands for another server's PTR record, so `resolve` cannot be told of it. */
 const isUnknowable = ([name]) => name === '10.1.1.10.in-addr.arpa';
 
+/** kube-dns answers reverse names, and the targets of ExternalName Services, by itself. */
+const isOursOn =
+  (platform) =>
+  ([name]) =>
+    platform !== 'GKE' || !/arpa$|^inward/.test(name);
+
 function expectResolved(layout, teams, rows) {
   const resolved = rows.map(([name, type]) => {
     const options = { type, teams, services: table.questionServices };
@@ -73,12 +79,15 @@ describe.each(COREDNS_VERSIONS)('CoreDNS %s', (version) => {
 
   test.each(platforms)(
     "on %s, answers for a layout's and its teams' records",
-    async (_, platform) => {
+    async (name, platform) => {
       const layout = new DnsLayout({ platform, ...team.withQuestionProps });
       running = await servePlatform(apiServer, layout, { configMaps: team.teamConfigMaps(layout) });
       await team.expectTeamTable(running.dns);
       await table.expectQuestionTable(running.dns);
-      expectResolved(layout, team.teamRecords, [...table.questions, ...team.teamQuestions]);
+      expectResolved(layout, team.teamRecords, [
+        ...table.questions.filter(isOursOn(name)),
+        ...team.teamQuestions,
+      ]);
       for (const server of running.servers) {
         expect(server.logs()).toContain(`CoreDNS-${version}`);
         expect(peakMegabytes(server)).toBeLessThan(LEAST_MEMORY);
@@ -96,9 +105,7 @@ describe.each(COREDNS_VERSIONS)('CoreDNS %s', (version) => {
       await eventually(async () =>
         expect(await lookUp(dns, 'external.example.com')).toHaveLength(2),
       );
-      // kube-dns answers reverse names, and the targets of ExternalName Services, by itself.
-      const isOurs = ([one]) => name !== 'GKE' || !/arpa$|^inward/.test(one);
-      const rows = [...overlay.questions.filter(isOurs), ...overlay.undeclared];
+      const rows = [...overlay.questions.filter(isOursOn(name)), ...overlay.undeclared];
       await table.expectAnswers(dns, rows);
       expectResolved(layout, { shop: overlay.shopRecords }, rows);
       for (const [one] of [...table.questions.filter(overlay.isDangling), ['loop.example.com']]) {
