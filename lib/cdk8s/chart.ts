@@ -3,6 +3,7 @@ import type { Construct, IConstruct } from 'constructs';
 import { refuse } from '../base/finding';
 import { hasToken } from '../base/schema';
 import { unitOf } from '../base/scope';
+import { withoutSubstitution } from '../kubernetes/flux';
 import type { Manifest } from '../kubernetes/manifest';
 
 /** The chart that `scope` is in, if a cdk8s app will synthesize it. */
@@ -51,5 +52,5 @@ export function addObject(scope: Construct, manifest: Manifest): ApiObject {
       'Give a literal, or read the value from a Terraform output before the synth.',
     );
   }
-  return new ApiObject(scope, id, manifest);
+  return new ApiObject(scope, id, withoutSubstitution(manifest));
 }

@@ -1,22 +1,28 @@
 import type { Snippets } from '../platforms/profile';
 import type { Manifest, StringMap } from './manifest';
 
-/**
- * Without this, Flux removes the keys that kubectl wrote.
- * @see https://fluxcd.io/flux/components/kustomize/kustomizations/#kustomizetoolkitfluxcdiossa
- */
-export const FLUX_MERGE: StringMap = { 'kustomize.toolkit.fluxcd.io/ssa': 'merge' };
+const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
+/** For any ConfigMap that others write too: Argo CD and Flux then keep the keys that kubectl wrote. */
+export const KEEP_OTHER_KEYS: StringMap = {
+  // @see https://fluxcd.io/flux/components/kustomize/kustomizations/#kustomizetoolkitfluxcdiossa
+  'kustomize.toolkit.fluxcd.io/ssa': 'merge',
+  // Argo CD applies with kubectl's code, which deletes the keys of whoever owns this annotation, and
+  // a sync has no step like `protectOtherKeys`. Setting it takes it from them first. Argo CD's own
+  // migration reads no annotation: only the Application's ClientSideApplyMigration=false stops it.
+  [LAST_APPLIED]: '',
+};
 
 /**
- * The same for every publisher, or their applies would conflict. Each stops one deployment tool
- * from removing other publishers' keys.
+ * Each stops one deployment tool from removing other publishers' keys. They are the same for every
+ * publisher and every release, or the applies would conflict: add one, but never change a value.
  */
 const GUARDS: StringMap = {
   'argocd.argoproj.io/sync-options': 'ServerSideApply=true,Prune=false,Delete=false',
   // Otherwise an Argo CD app that no longer has the ConfigMap shows as out of sync for ever.
   'argocd.argoproj.io/compare-options': 'IgnoreExtraneous',
   'kustomize.toolkit.fluxcd.io/prune': 'disabled',
-  ...FLUX_MERGE,
+  ...KEEP_OTHER_KEYS,
   'helm.sh/resource-policy': 'keep',
   'cluster-dns/shared':
     'Several repos write this ConfigMap. Apply it server-side with a field manager of your own, and never delete it.',
@@ -40,9 +46,8 @@ export function protectOtherKeys({
   name,
   namespace,
 }: Pick<Snippets, 'name' | 'namespace'>): string {
-  const annotation = 'kubectl.kubernetes.io/last-applied-configuration';
   // By selector, so that a ConfigMap that does not exist yet is no error.
-  return `kubectl -n ${namespace} annotate configmaps --field-selector=metadata.name=${name} ${annotation}-`;
+  return `kubectl -n ${namespace} annotate configmaps --field-selector=metadata.name=${name} ${LAST_APPLIED}-`;
 }
 
 /** The steps around the command that applies a publisher's keys. */

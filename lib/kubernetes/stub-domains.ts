@@ -8,11 +8,14 @@ import { SELECTOR } from './coredns/names';
 import { DNS_PORTS } from './coredns/services';
 import type { Manifest } from './manifest';
 import { CENTRAL_SERVICE } from './node-cache/wiring';
-import { FLUX_MERGE } from './shared-config-map';
+import { KEEP_OTHER_KEYS } from './shared-config-map';
 
 /** Without upstreams that key is left out, so that one which the cluster has already stays. */
 export function kubeDnsConfigMap({ stubDomains, upstreamNameservers }: StubDomains): Manifest {
-  const annotations = { ...FLUX_MERGE, 'argocd.argoproj.io/sync-options': 'ServerSideApply=true' };
+  const annotations = {
+    ...KEEP_OTHER_KEYS,
+    'argocd.argoproj.io/sync-options': 'ServerSideApply=true',
+  };
   return {
     apiVersion: 'v1',
     kind: 'ConfigMap',

@@ -358,6 +358,25 @@ describe('delivery', () => {
     expect(annotations['kustomize.toolkit.fluxcd.io/ssa']).toBe('merge');
   });
 
+  test("every object opts out of Flux's substitution, unless its own annotations opt in", () => {
+    const key = 'kustomize.toolkit.fluxcd.io/substitute';
+    const teams = [{ name: 'shop', zones: ['shop.internal'] }];
+    const layouts = [selfManaged, k3s, gke, Platform.rke2()].map(
+      (platform) =>
+        new DnsLayout({ platform, records, teams: platform === selfManaged ? teams : [] }),
+    );
+    const objects = [
+      ...layouts.flatMap((layout) => clusterObjects(layout)),
+      recordsObject({ platform: k3s, records }),
+      recordsObject({ grant: layouts[0].team('shop') }),
+    ];
+    expect(new Set(objects.map(({ metadata }) => metadata.annotations[key]))).toEqual(
+      new Set(['disabled']),
+    );
+    const optedIn = clusterObjects(layouts[0], { annotations: { [key]: 'enabled' } });
+    expect(find(optedIn, 'Deployment', 'coredns').metadata.annotations[key]).toBe('enabled');
+  });
+
   test('text that Helm would erase is refused, and templates are never applied as they stand', () => {
     const layout = new DnsLayout({ platform: k3s, records });
     const dns = new ClusterDns(newChart(), 'dns', { layout, helm: true });
