@@ -2,6 +2,7 @@
 import { DnsLayout, Platform, Target } from 'cluster-dns';
 import { captureWarnings, recordsObject } from '../../platforms/synth';
 import { blocksIn, withAdded } from '../../support/guide';
+import { argoApplication } from '../appliers/argo-cd';
 import { coreDnsVersion, eventually, startCluster, startUpstream } from '../harness';
 import { installKubeadmDns, upgradeKubeadmDns } from '../kubeadm';
 import { expectNoLoss } from '../steady-load';
@@ -225,9 +226,7 @@ describe('k3s', () => {
   test('is handed to Argo CD, whose syncs then remove keys, and to Helm', async () => {
     await project.follow('gitops', '1.');
     await project.follow('gitops', '2.');
-    // As Argo CD syncs a layout that has lost its last record.
-    const { data, ...empty } = handWritten;
-    await cluster.apply(empty, { fieldManager: 'argocd-controller' });
+    await argoApplication(cluster)([recordsObject({ platform: Platform.k3s(), records: [] })]);
     expect(await keys()).toBeUndefined();
     await resolves('shop.apps.example.com', []);
 
