@@ -5,7 +5,7 @@ import { readOrThrow } from '../base/read';
 import { showWarnings } from '../base/warnings';
 import { settle } from '../checks/acknowledge';
 import { type ApplyOptions, readApplyOptions, serverSideApply } from '../kubernetes/apply-command';
-import { snippetSteps } from '../kubernetes/shared-config-map';
+import { snippetSteps, unlessEmpty } from '../kubernetes/shared-config-map';
 import { DnsLayout } from '../layout/dns-layout';
 import type { Compiled, Publication } from '../layout/publication';
 import type { Acknowledgement } from '../model/acknowledgement';
@@ -75,8 +75,10 @@ export class DnsRecords extends Construct {
     const publication = publicationOf(read);
     const compiled = publication.compile(records);
     const helm = isForHelm(chart, read);
-    const produce = (): unknown =>
-      helm ? escapeForHelm(this.compile().data, 'records') : this.compile().data;
+    const produce = (): unknown => {
+      const data = unlessEmpty(this.compile().data);
+      return helm ? escapeForHelm(data, 'records') : data;
+    };
     const manifest = publication.manifest(Lazy.any({ produce }));
 
     super(scope, id);

@@ -4,7 +4,7 @@ import { layoutKeys } from '../compile/snippet-keys';
 import { printCorefile } from '../corefile/print';
 import type { Configuration } from '../corefile/tree';
 import type { StringMap } from '../kubernetes/manifest';
-import { sharedConfigMap, snippetSteps } from '../kubernetes/shared-config-map';
+import { sharedConfigMap, snippetSteps, unlessEmpty } from '../kubernetes/shared-config-map';
 import type { LayoutModel } from '../model/layout-props';
 import { Platform } from '../model/platform';
 import { ClusterNames } from '../plan/cluster-names';
@@ -19,7 +19,7 @@ export const snippetsHook: Hook = {
   ...snippetsCompiler(layoutKeys),
   // Also with no keys: applying that is what removes the last ones.
   manifests: ({ platform }, configuration) => [
-    sharedConfigMap(sharedOf(platform), keysIn(configuration, sharedOf(platform))),
+    sharedConfigMap(sharedOf(platform), unlessEmpty(keysIn(configuration, sharedOf(platform)))),
   ],
   findings: () => [],
   applySteps: ({ platform }, { command }) => snippetSteps(sharedOf(platform), command),

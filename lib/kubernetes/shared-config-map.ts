@@ -28,6 +28,11 @@ const GUARDS: StringMap = {
     'Several repos write this ConfigMap. Apply it server-side with a field manager of your own, and never delete it.',
 };
 
+/** Whoever applies `data: {}` owns the map itself, and the next writer's first key is a conflict. */
+export function unlessEmpty(data: StringMap): StringMap | undefined {
+  return Object.keys(data).length > 0 ? data : undefined;
+}
+
 /** One publisher's part of the ConfigMap that the platform imports. */
 export function sharedConfigMap({ name, namespace }: Snippets, data: unknown): Manifest {
   return {

@@ -278,6 +278,18 @@ test("Helm stops at the annotation that an apply by hand took, and keeps that ap
   await expectNames(['a.test', 'hand.test']);
 });
 
+test.each([
+  ['a repo', () => [recordsObject({ platform: k3s, records: [] })]],
+  ['a layout', () => clusterObjects(layoutOf([]))],
+])(
+  'after a sync of %s with no records, another repo can write the first key',
+  async (_, objects) => {
+    await argoApplication(api)(objects());
+    await deploy(api, { platform: k3s, publisher: 'shop', records: [record('shop.test')] });
+    await expectNames(['shop.test']);
+  },
+);
+
 test('a repo on release 0.2.0 shares coredns-custom with this one, by script or by sync', async () => {
   // That release's annotations and apply command.
   const annotations = {
