@@ -125,6 +125,37 @@ export const TEAM_RECORDS = [
   { name: '*.apps.payments.internal', cluster: web },
 ];
 
+const overlaid = {
+  name: 'overlaid',
+  records: [
+    { name: '*.example.com', cluster: web },
+    { name: 'db.example.com', cluster: Target.addresses('192.0.2.9') },
+  ],
+  forwards: [{ zone: 'corp.example', to: ['10.1.0.53'] }],
+  teams: [
+    { name: 'shop', zones: ['example.com', 'corp.example'], undeclared: 'upstream' },
+    { name: 'blog', zones: ['blog.example.com'], undeclared: 'upstream' },
+  ],
+};
+
+/** Teams lay records over zones, which the central CoreDNS reads itself or asks a team server for. */
+export const OVERLAYS = {
+  'self-managed': { ...overlaid, platform: Platform.selfManaged({ clusterIp }) },
+  'k3s-1.14.7': { ...overlaid, platform: Platform.k3s({ coreDnsVersion: '1.14.7' }) },
+};
+
+/** What the team `shop` lays over its zones. */
+export const OVERLAY_RECORDS = [
+  { name: 'cart.example.com', cluster: web },
+  { name: '*.preview.example.com', cluster: Target.hostname('edge.example.net') },
+  { name: '_sip._tcp.example.com', cluster: Target.srv({ host: 'pbx.corp.example', port: 5060 }) },
+  {
+    name: 'pbx.corp.example',
+    cluster: [Target.addresses(['192.0.2.40', 'fd00::40']), Target.text('shop')],
+    ttl: 10,
+  },
+];
+
 /** A layout that runs in the live cluster, so that it can be upgraded there. */
 export function upgradedLayout(kind, coreDnsVersion) {
   return new DnsLayout({

@@ -7,7 +7,14 @@ import { TerraformStack, Testing } from 'cdktf';
 import { DnsLayout, eksAddonConfigurationValues, nodeFiles, Platform } from 'cluster-dns';
 import { Autoscaling, ClusterDns, DnsRecords } from 'cluster-dns/cdk8s';
 import { EksCoreDnsAddon, Route53Dns } from 'cluster-dns/cdktf';
-import { REPO_RECORDS, TEAM_RECORDS, upgradedLayout, WIDE } from './layouts';
+import {
+  OVERLAY_RECORDS,
+  OVERLAYS,
+  REPO_RECORDS,
+  TEAM_RECORDS,
+  upgradedLayout,
+  WIDE,
+} from './layouts';
 
 const root = join(__dirname, '../..');
 export const OUTPUT_FOLDER = join(root, 'test/fixtures/output');
@@ -62,10 +69,21 @@ export function synthesizeAll(): Record<string, string> {
   const grant = upgradedLayout('k3s', '1.13.1').team('payments');
   const team = ['repo/team', chartFiles(DnsRecords, { grant, records: TEAM_RECORDS })];
   return Object.fromEntries(
-    [...wide, ...templates, ...repos, team, ...upgrades].flatMap(([folder, files]) =>
-      Object.entries(files).map(([name, text]) => [`${folder}/${name}`, text]),
+    [...wide, ...templates, ...repos, team, ...upgrades, ...overlayFolders()].flatMap(
+      ([folder, files]) => Object.entries(files).map(([name, text]) => [`${folder}/${name}`, text]),
     ),
   );
+}
+
+function overlayFolders() {
+  const grant = new DnsLayout(OVERLAYS['self-managed']).team('shop');
+  return [
+    ...Object.entries(OVERLAYS).map(([name, props]) => [
+      `overlay/${name}`,
+      chartFiles(ClusterDns, { layout: new DnsLayout(props) }),
+    ]),
+    ['overlay/team', chartFiles(DnsRecords, { grant, records: OVERLAY_RECORDS })],
+  ];
 }
 
 function chartFiles(Construct, props) {
