@@ -72,6 +72,8 @@ test.each([
   ['lab', { nodeSearches: ['internal'] }, { addresses: ['172.18.0.1'], assumptions: ['lab.default.svc.cluster.local does not exist.', 'lab.svc.cluster.local does not exist.'] }],
   ['web.prod.internal', {}, { outcome: 'service', service: { name: 'web', namespace: 'prod' } }],
   ['lab.internal', { type: 'AAAA' }, { outcome: 'addresses', addresses: ['fd00::1'], ttl: 30 }],
+  ['lab.internal', { type: 'HTTPS' }, { outcome: 'no-data' }],
+  ['lab.internal', { type: 'SVCB' }, { outcome: 'no-data' }],
   ['172.18.0.1', { type: 'PTR' }, { outcome: 'values', values: ['lab.internal'], queries: 1 }],
   // Outside the layout, and supplied.
   ['github.com', {}, { outcome: 'outside', outside: { kind: 'upstream', servers: ['10.0.0.2'] }, queries: 4 }],
@@ -116,6 +118,32 @@ test.each([
   expect(result).toMatchObject(expected);
   expect(JSON.parse(JSON.stringify(result))).toStrictEqual(result);
 });
+
+test.each([
+  ['_acme-challenge.apps.example.com', 'CNAME', 'outside'],
+  ['_acme-challenge.apps.example.com', 'A', 'addresses'],
+  ['shop.apps.example.com', 'CNAME', 'no-data'],
+  ['a._b.apps.example.com', 'CNAME', 'no-data'],
+  ['_exact.example.com', 'CNAME', 'no-data'],
+])(
+  'only a wildcard leaves an underscored CNAME to the upstream: %s %s is %s',
+  (name, type, outcome) => {
+    const cluster = Target.addresses('192.0.2.1');
+    const records = ['*.apps.example.com', '_exact.example.com'].map((name) => ({ name, cluster }));
+    const own = new DnsLayout({ platform: Platform.k3s(), records });
+    expect(own.resolve(`${name}.`, { type }).outcome).toBe(outcome);
+  },
+);
+
+test.each([
+  [30, 4],
+  [2, 2],
+])(
+  "with a ttl of %i, an alias of a Service has the shorter of that and the Service's: %i",
+  (ttl, expected) => {
+    expect(layout.with({ ttl }).resolve('shop.apps.example.com.', { services }).ttl).toBe(expected);
+  },
+);
 
 test('the steps go from the search path through the cache to the Service', () => {
   const cached = layout.with({ nodes: { cache: NodeCache.coreDns() }, pods: { ndots: 2 } });
