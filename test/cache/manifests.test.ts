@@ -26,6 +26,22 @@ describe('dnsmasq', () => {
     );
   });
 
+  test.each([
+    ['both do', Target.text('b'), true],
+    ['one does', Target.addresses('192.0.2.1'), false],
+  ])('caches a type only if all records of a block have it: %s', (_, cluster, isCached) => {
+    const records = [
+      { name: 'a.example.com', cluster: Target.text('a') },
+      { name: 'b.example.com', cluster },
+    ];
+    const { Corefile } = synth(NodeCache.dnsmasq(), {}, { records }).find(
+      'ConfigMap',
+      'cluster-dns',
+    ).data;
+    // This rule ends the block's rewrites before the one that sets a TTL of 0.
+    expect(Corefile.includes('rewrite stop type TXT TXT')).toBe(isCached);
+  });
+
   test('takes its options, out of reach of variable expansion', () => {
     const extraOptions = ['txt-record=a.test,$(HOME) $$ $x'];
     const cache = NodeCache.dnsmasq({

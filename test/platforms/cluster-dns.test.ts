@@ -100,6 +100,64 @@ describe('the EKS add-on', () => {
   });
 });
 
+describe('a whole Corefile', () => {
+  const platform = Platform.eksAddon({ coreDnsVersion: '1.13.1' });
+  const corefileOf = (more) => JSON.parse(eksAddonConfigurationValues(on(platform, more))).corefile;
+  const matches = (text, pattern) => Array.from(text.matchAll(pattern), ([, part]) => part);
+
+  test("a maxNegativeTtl of 0 becomes 1, since CoreDNS's cache refuses 0", () => {
+    const corefile = corefileOf({ cache: { maxNegativeTtl: 0 } });
+    expect(new Set(matches(corefile, /denial \d+ (\d+)/g))).toEqual(new Set(['1']));
+  });
+
+  test('records that share a block deny a type for the shortest of their TTLs', () => {
+    const corefile = corefileOf({
+      records: [20, 10].map((ttl) => ({ ...records[0], name: `h${ttl}.example.com`, ttl })),
+    });
+    expect(new Set(matches(corefile, /authority .* (\d+) IN SOA/g))).toEqual(new Set(['10']));
+  });
+
+  test('a Service has its own limit in the loop guard, ahead of a suffix that covers it', () => {
+    const corefile = corefileOf({
+      records: [
+        { name: '*.prod.example.com', cluster: Target.suffix('prod.svc.cluster.local') },
+        { name: 'web.example.com', cluster: Target.service({ name: 'web', namespace: 'prod' }) },
+      ],
+    });
+    expect(matches(corefile, /forward (\S+)\.svc\.cluster\.local /g)).toEqual(['web.prod', 'prod']);
+  });
+});
+
+test.each([
+  [
+    ['10.1.0.1', '10.1.0.2', '10.1.0.3'],
+    ['10.1.0.1', '10.1.0.2', '10.1.0.3'],
+  ],
+  [['10.1.0.1', '10.1.0.2', '10.1.0.3', '10.1.0.4'], ['10.96.0.11']],
+])('kube-dns takes three upstreams at most, so for %j it asks %j', (upstreams, asked) => {
+  const objects = clusterObjects(on(Platform.gke({ clusterIp: '10.96.0.10' }), { upstreams }));
+  expect(JSON.parse(find(objects, 'ConfigMap', 'kube-dns').data.upstreamNameservers)).toEqual(
+    asked,
+  );
+});
+
+test.each([
+  [255 * 1024 - 100, []],
+  [256 * 1024 - 100, [expect.stringContaining('[needs-server-side-apply]')]],
+])(
+  'the warning about client-side apply leaves room for metadata, at %i bytes',
+  (bytes, expected) => {
+    const sizeWith = (length) => {
+      const [{ spec }] = clusterObjects(on(Platform.rke2()), {
+        helmValues: { a: 'x'.repeat(length) },
+      });
+      return JSON.stringify(spec).length;
+    };
+    sizeWith(bytes - sizeWith(1));
+    expect(warnings.filter((line) => line.includes('server-side'))).toEqual(expected);
+  },
+);
+
 test.each([
   ['1.14.4', '/etc/cluster-dns/teams/shop '],
   ['1.14.5', '/etc/cluster-dns/teams/shop/..data '],

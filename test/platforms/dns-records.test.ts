@@ -90,6 +90,20 @@ describe('under a grant', () => {
     expect(serialOf(zoneOf(records.slice(1)))).not.toBe(serialOf(zoneOf(records)));
   });
 
+  test.each([
+    [251, true],
+    [252, false],
+  ])(
+    'a wildcard is repeated beneath a name of %i characters only if that fits: %s',
+    (length, fits) => {
+      const zone = 'web.example.com';
+      const owner = `${'a'.repeat(59)}.`.repeat(3).padEnd(length - `.${zone}`.length, 'b');
+      const records = [host(`*.${zone}`, alias), host(`${owner}.${zone}`)];
+      const { data } = recordsObject({ grant: layout.team('web'), records });
+      expect(data[`${zone}.zone`].includes(`*.${owner} 30 IN CNAME`)).toBe(fits);
+    },
+  );
+
   const synthMany = (count) => {
     const chart = newChart();
     new DnsRecords(chart, 'dns', { grant });
@@ -165,6 +179,18 @@ describe('with a platform', () => {
       );
     const stated = ['1.9.4', '1.10.0', undefined].map((coreDnsVersion) => ({ coreDnsVersion }));
     expect(stated.map(hasView)).toEqual([false, true, false]);
+  });
+
+  // Behind a shorter name, a zone file's alias would lose the truncation flag of its target's reply.
+  test.each([
+    ['a.example.com', false],
+    ['ab.example.com', true],
+  ])('an alias is put in a zone file only from 14 characters: %s', (name, isFiled) => {
+    const { data } = recordsObject({
+      platform: Platform.k3s({ coreDnsVersion: '1.13.1' }),
+      records: [host(name, Target.service({ name: 'web', namespace: 'prod' }))],
+    });
+    expect(Object.keys(data).some((key) => key.endsWith('.zone'))).toBe(isFiled);
   });
 
   test('the command needs a publisher, whose name is in no object', () => {

@@ -74,6 +74,8 @@ test.each([
     ['overlay-changes-names', 'raw-corefile-risk'],
     { rawCorefile: { rootBlock: 'template ANY ANY a.example.com {\nrcode NXDOMAIN\n}' } },
   ],
+  [['overlay-changes-names'], { rawCorefile: { serverBlocks: 'com {\nwhoami\n}' } }],
+  [[], { rawCorefile: { serverBlocks: 'lab.example.com {\nwhoami\n}' } }],
   [
     ['external-name-skips-records', 'overlay-changes-names'],
     { platform: Platform.gke({ clusterIp: '10.8.0.10' }) },
@@ -151,3 +153,36 @@ test.each(['1.13.1', '1.14.7'])(
     ]);
   },
 );
+
+test("an inner zone is read from a folder that holds the outer team's records too", () => {
+  const layout = layoutOf({
+    platform: Platform.k3s({ coreDnsVersion: '1.14.7' }),
+    teams: [shop, { ...shop, name: 'blog', zones: ['blog.example.com'] }],
+  });
+  const objects = clusterObjects(layout);
+  const { volumes, containers } = find(objects, 'Deployment', 'cluster-dns-teams').spec.template
+    .spec;
+  const shared = volumes.find(({ projected }) => projected?.sources.length === 2);
+  expect(shared.projected.sources.map(({ configMap }) => configMap.name)).toEqual([
+    'cluster-dns-team-blog',
+    'cluster-dns-team-shop',
+  ]);
+  const mounts = containers[0].volumeMounts;
+  const { mountPath } = mounts.find(({ name }) => name === shared.name);
+  expect(mounts.filter((mount) => mount.mountPath === mountPath)).toHaveLength(1);
+  expect(find(objects, 'ConfigMap', 'cluster-dns-teams').data.Corefile).toContain(
+    `directory ${mountPath}/..data `,
+  );
+});
+
+test.each([
+  ['_sip.example.com', ['a', 'none', 'under']],
+  ['sip.example.com', ['a', 'none']],
+  ['*.example.com', ['a', 'none']],
+])('%s has files for %j, so only an exact record answers an underscored CNAME', (name, labels) => {
+  const keysOf = (records) =>
+    Object.keys(recordsObject({ grant: layoutOf().team('shop'), records }).data);
+  const always = keysOf([]);
+  const added = keysOf([{ name, cluster }]).filter((key) => !always.includes(key));
+  expect(added.map((key) => key.split('.').at(-2))).toEqual(labels);
+});
