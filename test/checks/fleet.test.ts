@@ -29,6 +29,8 @@ test.each([
   ['one identifier', routed({ weight: 1 }), routed({ weight: 2, setIdentifier: 'c0' }), ['error repeated-set-identifier']],
   ['private zones of one name', inVpc, inVpc, ['warning possible-set-clash']],
   ['weights', routed({ weight: 1 }), routed({ weight: 2 }), []],
+  ['an alias, which has no TTL, before a set with one', routed({ weight: 1 }), routed({ weight: 1 }, { public: address, ttl: 5 }), []],
+  ['the same alias after it', routed({ weight: 1 }, { public: address, ttl: 5 }), routed({ weight: 1 }), []],
   ['a primary and a secondary', routed({ failover: 'primary' }), routed({ failover: 'secondary' }), []],
   ['other types', www(), www({ public: Target.text('a') }), []],
   ['other views', www(), inVpc, []],

@@ -65,6 +65,12 @@ const cases = [
     { ...records(at('lab', ns)), teams: [{ name: 'shop', zones: ['shop.lab.example.com'] }] },
   ],
   [
+    'hidden-by-delegation',
+    records(at('lab', ns), at('eu.lab', ns)),
+    'delegates lab.example.com',
+    records(at('lab', ns), at('eu', ns)),
+  ],
+  [
     'geolocation-without-default',
     records(routed({ geolocation: { country: 'DE' } })),
     'get no answer',
@@ -268,6 +274,17 @@ const cases = [
     records(routed({ weight: 1, healthCheck: { host: 'www.example.com' } })),
     'whichever set',
     records(routed({ weight: 1, healthCheck: { host: 'blue.example.com' } })),
+  ],
+  [
+    'unprobeable-target',
+    records(routed({ weight: 1, healthCheck: {} }, addresses(['93.184.216.34', '93.184.216.35']))),
+    'no single public target',
+    records(
+      routed(
+        { weight: 1, healthCheck: { host: 'blue.example.com' } },
+        addresses(['93.184.216.34', '93.184.216.35']),
+      ),
+    ),
   ],
   [
     'failover-without-health',

@@ -110,6 +110,16 @@ rule('stale-services', {
 });
 
 rule('long-negative-cache', {
-  fires: [[{ kubernetes: { ttl: 30 } }, 'invisible for 30 s']],
-  quiet: [{ kubernetes: { ttl: 10 }, cache: { maxNegativeTtl: 300 } }],
+  fires: [
+    [{ kubernetes: { ttl: 30 } }, 'invisible for 30 s'],
+    // A node cache keeps the denial whatever the central one does.
+    [
+      { kubernetes: { ttl: 20 }, cache: { maxTtl: 0 }, nodes: { cache: NodeCache.dnsmasq() } },
+      'invisible for 20 s',
+    ],
+  ],
+  quiet: [
+    { kubernetes: { ttl: 10 }, cache: { maxNegativeTtl: 300 } },
+    { kubernetes: { ttl: 20 }, cache: { maxTtl: 0 } },
+  ],
 });
