@@ -3,7 +3,7 @@ const globals = require('globals');
 const ts = require('typescript-eslint');
 
 module.exports = ts.config(
-  { ignores: ['build', '**/dist', '**/cdktf.out', 'test/fixtures'] },
+  { ignores: ['build', 'coverage', '**/dist', '**/cdktf.out', 'test/fixtures'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {

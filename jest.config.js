@@ -12,10 +12,14 @@ const shared = {
 module.exports = {
   // Live tests wait for real clusters; a unit test never comes near this.
   testTimeout: 300_000,
+  collectCoverageFrom: ['lib/**/*.ts'],
+  coverageReporters: ['text-summary', 'html'],
   projects: [
     {
       ...shared,
       displayName: 'unit',
+      // With lib among the roots, coverage also counts the files that no test loads.
+      roots: [...shared.roots, '<rootDir>/lib'],
       testMatch: ['**/*.test.ts'],
       testPathIgnorePatterns: ['/test/live/', '/test/package/'],
     },
