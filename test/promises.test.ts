@@ -39,6 +39,27 @@ describe('format version 1', () => {
     expect(layout.team('payments')).toMatchObject(saved('grant.json'));
   });
 
+  test('a layout that 0.2.0 saved with no coreDnsVersion opens whole, for any CoreDNS', () => {
+    const json = saved('layout-no-version.json');
+    const opened = DnsLayout.fromJSON(json);
+    expect(opened.toJSON()).toEqual({
+      ...json,
+      platform: { ...json.platform, coreDnsVersion: 'unknown' },
+    });
+    expect(DnsLayout.fromJSON(opened.toJSON()).toJSON()).toEqual(opened.toJSON());
+    expect(JSON.stringify(clusterObjects(opened))).not.toMatch(/\bview (exact|wildcard)/);
+  });
+
+  test("0.2.0's overlay layout and grant open whole, and publish the same keys", () => {
+    const overlay = DnsLayout.fromJSON(saved('overlay-layout.json'));
+    expect(overlay.toJSON()).toEqual(saved('overlay-layout.json'));
+    expect(overlay.team('shop')).toEqual(saved('overlay-grant.json'));
+    const records = [{ name: 'cart.example.com', cluster: Target.addresses('192.0.2.1') }];
+    expect(recordsObject({ grant: saved('overlay-grant.json'), records }).data).toEqual(
+      saved('overlay-config-map.json').data,
+    );
+  });
+
   test("a saved grant publishes to the ConfigMap and key that the cluster's CoreDNS reads", () => {
     const records = [{ name: 'db.payments.example.com', cluster: Target.addresses('192.0.2.1') }];
     const configMap = recordsObject({ grant: saved('grant.json'), records });
@@ -136,11 +157,13 @@ describe('Kubernetes names', () => {
   });
 
   test('the keys by which repos claim a name in coredns-custom', () => {
-    const { data } = recordsObject({ platform: Platform.k3s(), records: [record] });
-    expect(Object.keys(data).sort()).toEqual([
-      'apps.example.com.WILDCARD.server',
-      'apps.example.com.server',
-    ]);
+    const platform = Platform.k3s({ coreDnsVersion: 'unknown' });
+    const { data } = recordsObject({ platform, records: [record] });
+    expect(
+      Object.keys(data)
+        .filter((key) => key.endsWith('.server'))
+        .sort(),
+    ).toEqual(['apps.example.com.WILDCARD.server', 'apps.example.com.server']);
   });
 });
 

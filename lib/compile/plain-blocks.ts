@@ -10,7 +10,7 @@ import type { ClusterRecord } from '../plan/cluster-record';
 import { guardZone } from '../plan/guard-zone';
 import { keepUncached, outsideAliasRules, uncachedOtherTypes } from './dnsmasq-safety';
 import { guardBlock, hideGuards, isolatedTargets } from './loop-guard';
-import { describeRecord } from './presentation';
+import { commentOn } from './presentation';
 import { recordTemplates, type TemplateOptions } from './record-templates';
 import {
   coveredNames,
@@ -85,7 +85,7 @@ export function plainRecordBlock(
   const hasAlias = records.some(({ alias }) => alias);
   const isUncached = server.isBehindKubeDns || (server.isBehindDnsmasq && hasAlias);
   return {
-    comment: [...new Set(records.map(describeRecord))].join('\n') || 'Left to the upstream',
+    comment: records.length > 0 ? commentOn(records, model) : 'Left to the upstream',
     zones: group.map(({ zone }) => zone),
     port: server.port,
     body: [

@@ -1,5 +1,7 @@
 import { speltValue } from '../dns/record-text';
 import type { RecordData } from '../dns/record-types';
+import type { LayoutModel } from '../model/layout-props';
+import { namesOf } from '../plan/cluster-names';
 import type { ClusterRecord } from '../plan/cluster-record';
 
 /** A resource record's type and data, as zone files and the template plugin read them. */
@@ -35,6 +37,18 @@ export function presentRecord(
  */
 export function rootSoa(clusterDomain: string, ttl: number): string {
   return `. ${ttl} IN ${presentSoa(clusterDomain, 1, ttl)}`;
+}
+
+/** Past this many records in a layout, comments would take room that the records need. */
+const MOST_DESCRIBED = 500;
+
+/** The comment above a block, with a line for each of its records. */
+export function commentOn(
+  records: readonly ClusterRecord[],
+  model: LayoutModel,
+): string | undefined {
+  if (namesOf(model).records.length > MOST_DESCRIBED) return undefined;
+  return [...new Set(records.map(describeRecord))].join('\n');
 }
 
 const MOST_SHOWN = 4;

@@ -20,7 +20,7 @@ import { digestOf } from './config-key';
 import { keepUncached } from './dnsmasq-safety';
 import { guardBlock, hideGuards, isolatedTargets } from './loop-guard';
 import { outlivesCache } from './plain-blocks';
-import { describeRecord, presentRecord, rootSoa } from './presentation';
+import { commentOn, presentRecord, rootSoa } from './presentation';
 import { recordTemplates } from './record-templates';
 import {
   exceptionsWithBlocks,
@@ -48,9 +48,6 @@ export interface RecordOptions {
   readonly guard: string;
 }
 
-/** Past this many records, their comments would take room that the records need. */
-const MOST_DESCRIBED = 2000;
-
 /** The blocks for a layout's records, each in the form that `formOf` gives it, and their zone files by key. */
 export function recordBlocks(
   model: LayoutModel,
@@ -63,7 +60,7 @@ export function recordBlocks(
   const context: Context = { model, server, options, files: {}, areIsolated };
   const planOf = once((record: ClusterRecord) => plan(record, context));
   const answering = viewGroups(records, planOf).map((group) => ({
-    ...(records.length <= MOST_DESCRIBED && { comment: group.map(describeRecord).join('\n') }),
+    comment: commentOn(group, model),
     zones: group.map(({ name }) => baseOf(name)),
     port: server.port,
     body: bodyOf(group, planOf(group[0]), context),

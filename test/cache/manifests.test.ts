@@ -22,25 +22,32 @@ function synth(cache, props = {}, layoutProps = {}) {
 describe('dnsmasq', () => {
   test('has the documented defaults', () => {
     expect(synth(NodeCache.dnsmasq()).container('dnsmasq').args).toEqual(
-      expect.arrayContaining(['--cache-size=50000', '--dns-forward-max=500', '--neg-ttl=60']),
+      expect.arrayContaining(['--cache-size=50000', '--dns-forward-max=500']),
     );
   });
 
   test.each([
     ['both do', Target.text('b'), true],
     ['one does', Target.addresses('192.0.2.1'), false],
-  ])('caches a type only if all records of a block have it: %s', (_, cluster, isCached) => {
-    const records = [
-      { name: 'a.example.com', cluster: Target.text('a') },
-      { name: 'b.example.com', cluster },
-    ];
-    const { Corefile } = synth(NodeCache.dnsmasq(), {}, { records }).find(
-      'ConfigMap',
-      'cluster-dns',
-    ).data;
-    // This rule ends the block's rewrites before the one that sets a TTL of 0.
-    expect(Corefile.includes('rewrite stop type TXT TXT')).toBe(isCached);
-  });
+  ])(
+    'with an old CoreDNS, caches a type only if all records of a block have it: %s',
+    (_, cluster, isCached) => {
+      const records = [
+        { name: 'a.example.com', cluster: Target.text('a') },
+        { name: 'b.example.com', cluster },
+      ];
+      const { Corefile } = synth(
+        NodeCache.dnsmasq(),
+        {},
+        {
+          platform: Platform.selfManaged({ clusterIp: '10.96.0.10', coreDnsVersion: '1.11.1' }),
+          records,
+        },
+      ).find('ConfigMap', 'cluster-dns').data;
+      // This rule ends the block's rewrites before the one that sets a TTL of 0.
+      expect(Corefile.includes('rewrite stop type TXT TXT')).toBe(isCached);
+    },
+  );
 
   test('takes its options, out of reach of variable expansion', () => {
     const extraOptions = ['txt-record=a.test,$(HOME) $$ $x'];
@@ -123,16 +130,23 @@ test("on EKS the local CoreDNS has the layout's records, and on k3s it asks the 
   const corefile = (on) =>
     synth(local, {}, { platform: on, records }).find('ConfigMap', 'node-dns-cache-local').data
       .Corefile;
-  expect(corefile(Platform.eksAddon({ clusterIp: '172.20.0.10' }))).toContain('192.0.2.1');
-  expect(corefile(Platform.k3s())).not.toContain('192.0.2.1');
-  expect(corefile(Platform.k3s())).toContain('forward . 10.43.0.10');
+  expect(
+    corefile(Platform.eksAddon({ clusterIp: '172.20.0.10', coreDnsVersion: '1.14.7' })),
+  ).toContain('192.0.2.1');
+  expect(corefile(Platform.k3s({ coreDnsVersion: '1.14.7' }))).not.toContain('192.0.2.1');
+  expect(corefile(Platform.k3s({ coreDnsVersion: '1.14.7' }))).toContain('forward . 10.43.0.10');
 });
 
 test.each([
   [undefined, { centralCoreDns: false }, {}, 'nothing would answer'],
   [NodeCache.dnsmasq(), { centralCoreDns: false }, {}, 'nothing would answer'],
   [NodeCache.coreDns(), { centralCoreDns: false }, {}, 'nothing would answer'],
-  [local, { centralCoreDns: false }, { platform: Platform.k3s() }, 'Only Platform.selfManaged'],
+  [
+    local,
+    { centralCoreDns: false },
+    { platform: Platform.k3s({ coreDnsVersion: '1.14.7' }) },
+    'Only Platform.selfManaged',
+  ],
   [NodeCache.dnsmasq(), { localCoreDns: {} }, {}, 'no CoreDNS beside it'],
   [NodeCache.coreDns(), { image: 'coredns/coredns:1.9.4' }, {}, 'image-version-mismatch'],
   [local, { localCoreDns: { image: 'coredns/coredns:1.9.4' } }, {}, 'nodeCache.localCoreDns.image'],

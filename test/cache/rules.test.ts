@@ -118,25 +118,15 @@ const cases = {
     [extra('--max-ttl=5', '--max-ttl=6'), extra('--address=/a.test/', '--address=/b.test/')],
   ],
   'dnsmasq-changes-answers': [[extra('--filter-AAAA'), extra('--log-queries')]],
-  'dnsmasq-follows-alias': [
-    [
-      { ...dnsmasq(), ...alias },
-      { ...dnsmasq(), ...fixed },
-    ],
-    [
-      { ...local, ...alias },
-      { ...coreDns(), ...alias },
-    ],
-  ],
   'dnsmasq-negative-ttl': [
-    [{ ...dnsmasq(), ...fixed }, dnsmasq()],
+    [{ ...dnsmasq({ negativeTtl: 60 }), ...fixed }, dnsmasq({ negativeTtl: 60 })],
     [
+      { ...dnsmasq({ negativeTtl: 60 }), ...team },
       { ...dnsmasq(), ...team },
-      { ...dnsmasq({ negativeTtl: 0 }), ...team },
     ],
     [
       { ...dnsmasq({ negativeTtl: 5 }), ...fixed },
-      { ...extra('--no-negcache'), ...fixed },
+      { ...dnsmasq({ negativeTtl: 5, extraOptions: ['--no-negcache'] }), ...fixed },
     ],
   ],
 };

@@ -29,7 +29,10 @@ const inRoute53 = (web, props, routing?) => (acknowledge) => {
 
 const withHosts = (hosts) => (acknowledge) => {
   const chart = newChart();
-  const dns = new DnsRecords(chart, 'dns', { platform: Platform.k3s(), acknowledge });
+  const dns = new DnsRecords(chart, 'dns', {
+    platform: Platform.k3s({ coreDnsVersion: '1.14.7' }),
+    acknowledge,
+  });
   dns.addHostsFrom(chart, { cluster: Target.addresses('192.0.2.1') });
   const spec = { rules: hosts.map((host) => ({ host })) };
   new ApiObject(chart, 'ingress', { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', spec });

@@ -89,7 +89,7 @@ const listed = ({ changes }) => [
 
 const HEAD = `import { DnsLayout, Platform, Target } from 'cluster-dns';
 const at = (name, last) => ({ name, cluster: Target.addresses('192.0.2.' + last) });
-const of = (records, more) => new DnsLayout({ platform: Platform.k3s(), records, ...more });
+const of = (records, more) => new DnsLayout({ platform: Platform.k3s({ coreDnsVersion: '1.14.7' }), records, ...more });
 `;
 
 test('--base reads every import as it was', () => {

@@ -1,7 +1,8 @@
 import { DnsLayout, Platform, Target } from 'cluster-dns';
 import { folderWith, runCli } from './run-cli';
 
-const layoutOf = (records) => JSON.stringify(new DnsLayout({ platform: Platform.k3s(), records }));
+const layoutOf = (records) =>
+  JSON.stringify(new DnsLayout({ platform: Platform.k3s({ coreDnsVersion: '1.14.7' }), records }));
 const at = (name, address) => ({ name, cluster: Target.addresses(address) });
 const cwd = folderWith({
   'old.json': layoutOf([at('gone.example', '192.0.2.1'), at('moved.example', '192.0.2.2')]),
@@ -53,7 +54,11 @@ test.each([[['old.json']], [['old.json', 'none.json']], [['a', 'b', '--json', '-
 test('a Route53 record that comes or goes is one kind of change, with the types that it lacks', async () => {
   const withRecords = (...records) =>
     JSON.stringify(
-      new DnsLayout({ platform: Platform.k3s(), zones: { public: ['example.com'] }, records }),
+      new DnsLayout({
+        platform: Platform.k3s({ coreDnsVersion: '1.14.7' }),
+        zones: { public: ['example.com'] },
+        records,
+      }),
     );
   const cwd = folderWith({
     'none.json': withRecords(),

@@ -24,7 +24,11 @@ const cwd = folderWith({
     new DnsLayout({ ...shared, platform: Platform.gke({ clusterIp: '10.8.0.10' }) }),
   ),
   'cached.json': JSON.stringify(
-    new DnsLayout({ ...shared, platform: Platform.k3s({ clusterIp: '10.43.0.10' }), nodes }),
+    new DnsLayout({
+      ...shared,
+      platform: Platform.k3s({ clusterIp: '10.43.0.10', coreDnsVersion: '1.14.7' }),
+      nodes,
+    }),
   ),
   'small.json': JSON.stringify(layout),
   'large.json': JSON.stringify(large),

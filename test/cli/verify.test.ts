@@ -2,7 +2,7 @@ import { DnsLayout, Platform, Target } from 'cluster-dns';
 import { folderWith, runCli } from './run-cli';
 
 const layout = new DnsLayout({
-  platform: Platform.k3s(),
+  platform: Platform.k3s({ coreDnsVersion: '1.14.7' }),
   records: [{ name: 'a.example', cluster: Target.addresses('192.0.2.1') }],
 });
 const cwd = folderWith({ 'layout.json': JSON.stringify(layout) });

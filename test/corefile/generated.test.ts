@@ -17,9 +17,9 @@ test.each<[string, Platform, object]>([
   ['self-managed', selfManaged('1.8.4'), { teams }],
   ['self-managed', selfManaged('1.13.1'), { records: many, queryLog: 'failures' }],
   ['self-managed', selfManaged('1.14.7'), { teams, nodes: { cache: NodeCache.coreDns() } }],
-  ['k3s', Platform.k3s(), { teams }],
-  ['aks', Platform.aks(), {}],
-  ['rke2', Platform.rke2(), { teams }],
+  ['k3s', Platform.k3s({ coreDnsVersion: '1.13.1' }), { teams }],
+  ['aks', Platform.aks({ coreDnsVersion: '1.13.1' }), {}],
+  ['rke2', Platform.rke2({ coreDnsVersion: '1.13.1' }), { teams }],
 ])('check finds nothing in what the library writes for %s (%#)', async (name, platform, more) => {
   const chart = Testing.chart();
   new ClusterDns(chart, 'dns', {

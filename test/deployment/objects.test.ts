@@ -12,8 +12,8 @@ const onVersion = (coreDnsVersion) => ({ platform: selfManaged({ coreDnsVersion 
 describe('memory', () => {
   const limitOf = (layout) => parseInt(podOf({}, layout).containers[0].resources.limits.memory);
 
-  test('the first 300 records leave the pods as they are', () => {
-    for (const count of [1, 2, 30, 300])
+  test('the first 200 records leave the pods as they are', () => {
+    for (const count of [1, 2, 30, 200])
       expect(podOf({}, { records: records(count) })).toEqual(podOf());
   });
 

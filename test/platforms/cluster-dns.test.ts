@@ -5,7 +5,8 @@ import { captureWarnings, clusterObjects, errorsOf, find, rulesOf } from './synt
 const warnings = captureWarnings();
 const records = [{ name: 'a.example.com', cluster: Target.addresses('192.0.2.1') }];
 const teams = [{ name: 'shop', zones: ['shop.internal'] }];
-const on = (platform, more = {}) => new DnsLayout({ platform, records, ...more });
+const on = (platform, more = {}) =>
+  new DnsLayout({ platform: { coreDnsVersion: '1.14.7', ...platform }, records, ...more });
 const idsOf = (objects) =>
   objects.map(({ kind, metadata }) => `${kind} ${metadata.namespace}/${metadata.name}`);
 
@@ -101,7 +102,8 @@ describe('the EKS add-on', () => {
 });
 
 describe('a whole Corefile', () => {
-  const platform = Platform.eksAddon({ coreDnsVersion: '1.13.1' });
+  // Too old for views, so that records share a block, and aliases a loop guard.
+  const platform = Platform.eksAddon({ coreDnsVersion: '1.11.1' });
   const corefileOf = (more) => JSON.parse(eksAddonConfigurationValues(on(platform, more))).corefile;
   const matches = (text, pattern) => Array.from(text.matchAll(pattern), ([, part]) => part);
 
@@ -164,4 +166,33 @@ test.each([
 ])('CoreDNS %s scans %s', (coreDnsVersion, folder) => {
   const objects = clusterObjects(on(Platform.k3s({ coreDnsVersion }), { teams }));
   expect(find(objects, 'ConfigMap', 'cluster-dns-teams').data.Corefile).toContain(folder);
+});
+
+describe('the Corefile can be read', () => {
+  const platform = Platform.selfManaged({ clusterIp: '10.96.0.10', coreDnsVersion: '1.14.7' });
+  const linesOf = (records) =>
+    find(
+      clusterObjects(new DnsLayout({ platform, records })),
+      'ConfigMap',
+      'cluster-dns',
+    ).data.Corefile.split('\n');
+
+  test('three records add at most 60 lines, with a comment for each', () => {
+    const lines = linesOf([
+      { name: '*.apps.example.com', cluster: Target.service({ name: 'web', namespace: 'prod' }) },
+      { name: 'db.example.com', cluster: Target.hostname('pg.example.net') },
+      { name: 'nas.example.com', cluster: Target.addresses('192.0.2.7') },
+    ]);
+    expect(lines.length - linesOf([]).length).toBeLessThanOrEqual(60);
+    expect(lines.filter((line) => line.startsWith('#'))).toEqual([
+      '# *.apps.example.com -> web.prod.svc.cluster.local',
+      '# db.example.com -> pg.example.net',
+      '# nas.example.com -> 192.0.2.7',
+    ]);
+  });
+
+  test("a record's text stays out of its comment", () => {
+    const lines = linesOf([{ name: 'a.example.com', cluster: Target.text('x\n}\nimport y') }]);
+    expect(lines.filter((line) => line.startsWith('#'))).toEqual(['# a.example.com -> TXT']);
+  });
 });

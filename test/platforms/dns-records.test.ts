@@ -151,7 +151,7 @@ describe('DnsRecords.of', () => {
 });
 
 describe('with a platform', () => {
-  const platform = Platform.k3s();
+  const platform = Platform.k3s({ coreDnsVersion: '1.14.7' });
   const records = [host('a.example.com', alias)];
 
   test.each([
@@ -175,9 +175,14 @@ describe('with a platform', () => {
   test('a view is used only for a version that was stated and has it', () => {
     const hasView = (options) =>
       /\bview\b/.test(
-        JSON.stringify(recordsObject({ platform: Platform.aks(options), records }).data),
+        JSON.stringify(
+          recordsObject({
+            platform: Platform.aks(options),
+            records,
+          }).data,
+        ),
       );
-    const stated = ['1.9.4', '1.10.0', undefined].map((coreDnsVersion) => ({ coreDnsVersion }));
+    const stated = ['1.9.4', '1.10.0', 'unknown'].map((coreDnsVersion) => ({ coreDnsVersion }));
     expect(stated.map(hasView)).toEqual([false, true, false]);
   });
 
@@ -238,4 +243,29 @@ test.each([
   const findings = errorsOf(() => new DnsRecords(chart, 'dns', props));
   expect(findings.flatMap(Object.values).join(' ')).toContain(message);
   expect(chart.node.children).toEqual([]);
+});
+
+test.each([
+  [{ cluster: Target.upstream() }, 'no form for Target.upstream'],
+  [{ public: Target.addresses('203.0.113.1') }, 'cannot leave it out'],
+])("a name that a team's wildcard cannot leave alone is refused: %j", (views, message) => {
+  const grant = new DnsLayout({
+    platform: Platform.selfManaged({ clusterIp: '10.96.0.10' }),
+    zones: { public: ['example.com'] },
+    teams: [
+      {
+        name: 'shop',
+        zones: ['example.com'],
+        views: ['cluster', 'public'],
+        undeclared: 'upstream',
+      },
+    ],
+  }).team('shop');
+  const records = [
+    { name: '*.example.com', cluster: Target.addresses('192.0.2.1') },
+    { name: 'www.example.com', ...views },
+  ];
+  expect(errorsOf(() => recordsObject({ grant, records }))).toMatchObject([
+    { rule: 'not-in-team-zone', message: expect.stringContaining(message) },
+  ]);
 });

@@ -10,7 +10,7 @@ const address = '169.254.20.10';
 const existing = (more = {}) => ({ cache: NodeCache.existing({ address, ...more }) });
 const record = (name) => ({ name, cluster: Target.addresses('192.0.2.1') });
 const records = [record('*.apps.example.com')];
-const k3s = Platform.k3s();
+const k3s = Platform.k3s({ coreDnsVersion: '1.14.7' });
 const gke = Platform.gke({ clusterIp });
 const warnings = captureWarnings();
 
@@ -114,7 +114,7 @@ describe('an existing node cache', () => {
 });
 
 describe("RKE2's own cache", () => {
-  const platform = Platform.rke2();
+  const platform = Platform.rke2({ coreDnsVersion: '1.14.7' });
   const configOf = (props, nodelocal) =>
     find(
       objectsOf({ platform, ...props }, { helmValues: { nodelocal } }),
@@ -254,13 +254,16 @@ describe('the facts of other platforms', () => {
     [{ ...gardener, namespace: 'dns', configMapNamespace: 'dns' }, 'dns'],
     [{ namespace: 'dns' }, 'dns'],
   ])('with %j, coredns-custom is in %s', (options, namespace) => {
-    const platform = Platform.coreDnsCustom(options);
+    const platform = Platform.coreDnsCustom({ ...options, coreDnsVersion: '1.14.7' });
     expect(recordsObject({ platform, records }).metadata.namespace).toBe(namespace);
   });
 
   test("Gardener's closed namespace is opened for our pods alone", () => {
     const policies = (options) =>
-      objectsOf({ platform: Platform.coreDnsCustom(options), teams })
+      objectsOf({
+        platform: Platform.coreDnsCustom({ ...options, coreDnsVersion: '1.14.7' }),
+        teams,
+      })
         .filter(({ kind }) => kind === 'NetworkPolicy')
         .map(({ spec }) => spec.podSelector.matchLabels);
     expect(policies(gardener)).toEqual([{ 'app.kubernetes.io/name': 'cluster-dns-teams' }]);
@@ -361,7 +364,7 @@ describe('delivery', () => {
   test("every object opts out of Flux's substitution, unless its own annotations opt in", () => {
     const key = 'kustomize.toolkit.fluxcd.io/substitute';
     const teams = [{ name: 'shop', zones: ['shop.internal'] }];
-    const layouts = [selfManaged, k3s, gke, Platform.rke2()].map(
+    const layouts = [selfManaged, k3s, gke, Platform.rke2({ coreDnsVersion: '1.14.7' })].map(
       (platform) =>
         new DnsLayout({ platform, records, teams: platform === selfManaged ? teams : [] }),
     );

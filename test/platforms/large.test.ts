@@ -15,10 +15,10 @@ test.each(['k3s', 'aks'])('%s takes 2,500 wildcards or names within its memory',
   }
 });
 
-test('aliases that fit only by sharing a template are still accepted, with a warning', () => {
+test('7,000 aliases of one target fit, as they share its rules', () => {
   const cluster = Target.hostname('lb.example.net');
   const records = layouts.range(7000).map((n) => ({ name: `h${n}.example.com`, cluster }));
-  expect(rulesOf({ records })).toEqual(['needs-server-side-apply', 'alias-hides-failure']);
+  expect(rulesOf({ records })).toEqual(['needs-server-side-apply']);
 });
 
 test('too many team zones are refused by their number, before they are read', () => {
@@ -32,8 +32,8 @@ test('too many team zones are refused by their number, before they are read', ()
 });
 
 test.each([
-  ['k3s', undefined, ['platform-memory']],
-  ['aks', undefined, []],
+  ['k3s', 'unknown', ['platform-memory']],
+  ['aks', 'unknown', []],
   ['k3s', '1.13.1', []],
 ])(
   'check on %s judges the memory of 25 repos that state the version %s',
@@ -55,7 +55,11 @@ test('a change of records leaves the pods of dnsmasq as they are', () => {
   const podOf = (records) =>
     find(
       clusterObjects(
-        new DnsLayout({ platform: Platform.k3s(), records, nodes: { cache: NodeCache.dnsmasq() } }),
+        new DnsLayout({
+          platform: Platform.k3s({ coreDnsVersion: '1.14.7' }),
+          records,
+          nodes: { cache: NodeCache.dnsmasq() },
+        }),
       ),
       'DaemonSet',
       'node-dns-cache',

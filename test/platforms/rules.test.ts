@@ -9,8 +9,8 @@ captureWarnings();
 const address = Target.addresses('192.0.2.1');
 const teams = [{ name: 'shop', zones: ['shop.internal'] }];
 const selfManaged = Platform.selfManaged({ clusterIp: '10.96.0.10' });
-const k3s = Platform.k3s();
-const vcluster = Platform.vcluster({ clusterIp: '10.96.3.4' });
+const k3s = Platform.k3s({ coreDnsVersion: 'unknown' });
+const vcluster = Platform.vcluster({ clusterIp: '10.96.3.4', coreDnsVersion: 'unknown' });
 const hosts = (count) =>
   Array.from({ length: count }, (_, n) => ({
     name: `host${n}.example.com`,
@@ -26,28 +26,32 @@ const cases = [
   [
     'above-cluster-domain',
     { platform: k3s, forwards: [{ zone: 'local', to: ['10.1.0.53'] }] },
-    { platform: Platform.rke2() },
+    { platform: Platform.rke2({ coreDnsVersion: 'unknown' }) },
   ],
   [
     'above-cluster-domain',
     { platform: k3s, records: [{ name: 'local', cluster: address }] },
     { records: [{ name: 'nas.local', cluster: address }] },
   ],
-  ['team-server-address', { platform: Platform.vcluster(), teams }, { platform: vcluster }],
   [
     'team-server-address',
-    { platform: Platform.k3s({ teamServerIp: '10.43.0.10' }), teams },
-    { platform: Platform.k3s({ teamServerIp: '10.43.0.53' }) },
+    { platform: Platform.vcluster({ coreDnsVersion: 'unknown' }), teams },
+    { platform: vcluster },
   ],
   [
     'team-server-address',
-    { platform: Platform.k3s({ teamServerIp: '127.0.0.1' }), teams },
+    { platform: Platform.k3s({ teamServerIp: '10.43.0.10', coreDnsVersion: 'unknown' }), teams },
+    { platform: Platform.k3s({ teamServerIp: '10.43.0.53', coreDnsVersion: 'unknown' }) },
+  ],
+  [
+    'team-server-address',
+    { platform: Platform.k3s({ teamServerIp: '127.0.0.1', coreDnsVersion: 'unknown' }), teams },
     { teams: [] },
   ],
   [
     'assumed-service-range',
-    { platform: Platform.eksAddon(), teams },
-    { platform: Platform.eksAddon({ clusterIp: '172.20.0.10' }) },
+    { platform: Platform.eksAddon({ coreDnsVersion: 'unknown' }), teams },
+    { platform: Platform.eksAddon({ clusterIp: '172.20.0.10', coreDnsVersion: 'unknown' }) },
   ],
   ['team-service-needs-create', { platform: vcluster, teams }, { platform: k3s }],
   [
@@ -61,7 +65,11 @@ const cases = [
     { platform: selfManaged },
   ],
   ['platform-memory', { platform: k3s, records: hosts(700) }, { records: hosts(400) }],
-  ['platform-memory', { platform: k3s, records: hosts(700) }, { platform: Platform.aks() }],
+  [
+    'platform-memory',
+    { platform: k3s, records: hosts(700) },
+    { platform: Platform.aks({ coreDnsVersion: 'unknown' }) },
+  ],
   [
     'platform-memory',
     { platform: k3s, records: hosts(700) },
@@ -79,7 +87,7 @@ const cases = [
   ],
   [
     'reload-needs-api',
-    { platform: Platform.eksAddon(), records: hosts(1) },
+    { platform: Platform.eksAddon({ coreDnsVersion: 'unknown' }), records: hosts(1) },
     { platform: Platform.eksAddon({ coreDnsVersion: '1.12.3' }) },
   ],
   ['needs-server-side-apply', { platform: k3s, records: hosts(300) }, { records: hosts(200) }],
@@ -88,12 +96,12 @@ const cases = [
   ['output-too-large', { records: hosts(8000) }, { records: hosts(4000) }],
   [
     'output-too-large',
-    { platform: Platform.eksAddon(), records: hosts(8000) },
+    { platform: Platform.eksAddon({ coreDnsVersion: 'unknown' }), records: hosts(8000) },
     { records: hosts(4000) },
   ],
   [
     'output-too-large',
-    { platform: Platform.rke2(), records: hosts(5000) },
+    { platform: Platform.rke2({ coreDnsVersion: 'unknown' }), records: hosts(5000) },
     { records: hosts(2500) },
   ],
 ];
@@ -118,13 +126,13 @@ describe('a setting that a platform cannot deliver', () => {
 
   test.each([
     [selfManaged, []],
-    [Platform.rke2(), []],
-    [Platform.eksAddon(), build],
+    [Platform.rke2({ coreDnsVersion: 'unknown' }), []],
+    [Platform.eksAddon({ coreDnsVersion: 'unknown' }), build],
     [k3s, [...root, ...build]],
-    [Platform.aks(), [...root, ...build]],
+    [Platform.aks({ coreDnsVersion: 'unknown' }), [...root, ...build]],
     [vcluster, [...root, ...overrides, ...build]],
-    [Platform.coreDnsCustom(), [...root, ...overrides]],
-    [Platform.coreDnsCustom({ overrides: true }), root],
+    [Platform.coreDnsCustom({ coreDnsVersion: 'unknown' }), [...root, ...overrides]],
+    [Platform.coreDnsCustom({ overrides: true, coreDnsVersion: 'unknown' }), root],
   ])('is an error on %j', (platform, refused) => {
     const errors = Object.values(settings)
       .flatMap((setting) => findingsOf({ platform, ...setting }))
@@ -144,7 +152,7 @@ test.each([
   [{ kind: 'k3s', importSnippets: true }, 'unknown-prop'],
   [{ ...selfManaged, teamServerIp: '10.96.0.11' }, 'unknown-prop'],
   [{ kind: 'aks', port: 8053 }, 'unknown-prop'],
-  [Platform.coreDnsCustom({ hostsFile: '/etc/a b' }), 'invalid-value'],
+  [Platform.coreDnsCustom({ hostsFile: '/etc/a b', coreDnsVersion: 'unknown' }), 'invalid-value'],
   [{ kind: 'gce' }, 'invalid-value'],
   [{ kind: 'gke' }, 'missing-prop'],
 ])('the platform %j is refused', (platform, rule) => {
@@ -153,7 +161,7 @@ test.each([
 
 test("the size that the rules take for RKE2 covers its values and the chart's Corefile", () => {
   const records = hosts(2500);
-  const layout = new DnsLayout({ platform: Platform.rke2(), records });
+  const layout = new DnsLayout({ platform: Platform.rke2({ coreDnsVersion: 'unknown' }), records });
   const { message } = layout.warnings.find(({ rule }) => rule === 'needs-server-side-apply');
   const estimate = Number(/(\d+) KiB/.exec(message)[1]) * 1024;
   const config = find(clusterObjects(layout), 'HelmChartConfig', 'rke2-coredns');

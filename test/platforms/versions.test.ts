@@ -38,12 +38,32 @@ describe('a platform taken from a layout', () => {
     ['toJSON', (layout) => layout],
     ['fromJSON', (layout) => DnsLayout.fromJSON(JSON.stringify(layout))],
     ['with', (layout) => layout.with({ ttl: 10 })],
-  ])('has a stated version only if the user gave one, after %s', (_title, pass) => {
-    const [unstated, stated] = [Platform.k3s(), Platform.k3s({ coreDnsVersion: '1.13.1' })];
+  ])('keeps its version, known or not, after %s', (_title, pass) => {
+    const [unstated, stated] = ['unknown', '1.13.1'].map((coreDnsVersion) =>
+      Platform.k3s({ coreDnsVersion }),
+    );
     expect(keysOn(unstated)).not.toEqual(keysOn(stated));
     for (const platform of [unstated, stated]) {
       const taken = pass(new DnsLayout({ platform })).toJSON().platform;
       expect(keysOn(taken)).toEqual(keysOn(platform));
     }
+  });
+});
+
+describe('where the platform runs CoreDNS', () => {
+  const managed = platforms({}).filter(({ kind }) => !['selfManaged', 'gke'].includes(kind));
+  const isMissing = (props) =>
+    findingsOf(props).some(({ rule }) => rule === 'missing-coredns-version');
+
+  test.each(managed)('cluster records need its version on $kind', (platform) => {
+    expect(isMissing({ platform, records })).toBe(true);
+    expect(isMissing({ platform })).toBe(false);
+    expect(isMissing({ platform: { ...platform, coreDnsVersion: '1.14.7' }, records })).toBe(false);
+  });
+
+  test("an app repo's records need it too, and the error says how to find it", () => {
+    expect(() => recordsObject({ platform: Platform.k3s(), records })).toThrow(
+      'kubectl -n kube-system get pods',
+    );
   });
 });

@@ -101,7 +101,11 @@ test.each([
     { nodes: { cache: NodeCache.coreDns() }, clusterDomain: 'k8s.test' },
     [],
   ],
-  ['a CoreDNS on each node beside the one of k3s', { platform: Platform.k3s(), nodes: local }, []],
+  [
+    'a CoreDNS on each node beside the one of k3s',
+    { platform: Platform.k3s({ coreDnsVersion: '1.13.1' }), nodes: local },
+    [],
+  ],
   [
     'a raw block on the port of a CoreDNS on each node',
     { nodes: local, rawCorefile: { serverBlocks: 'raw.test {\n  whoami\n}' } },

@@ -44,7 +44,9 @@ const isFreeText = (path) => ['text', 'value'].includes(path.at(-1));
 describe.each([Platform.selfManaged, Platform.rke2].map((make) => [make.name, make]))(
   'on %s',
   (_, make) => {
-    const { formatVersion, ...props } = everyProp(make({ clusterIp: '10.96.0.10' }));
+    const { formatVersion, ...props } = everyProp(
+      make({ clusterIp: '10.96.0.10', coreDnsVersion: '1.14.7' }),
+    );
     const strings = pathsOf(props).filter((path) => typeof valueAt(props, path) === 'string');
 
     test('no name, label or other word can hold syntax', () => {

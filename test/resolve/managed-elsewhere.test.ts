@@ -4,7 +4,7 @@ import { recordsObject, rulesOf } from '../platforms/synth';
 
 const at = Target.addresses('203.0.113.1');
 const plain = new DnsLayout({
-  platform: Platform.k3s(),
+  platform: Platform.k3s({ coreDnsVersion: '1.14.7' }),
   zones: { public: ['example.com'] },
   records: [{ name: '*.web.example.com', public: at }],
   teams: [

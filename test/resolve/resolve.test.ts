@@ -130,7 +130,7 @@ test.each([
   (name, type, outcome) => {
     const cluster = Target.addresses('192.0.2.1');
     const records = ['*.apps.example.com', '_exact.example.com'].map((name) => ({ name, cluster }));
-    const own = new DnsLayout({ platform: Platform.k3s(), records });
+    const own = new DnsLayout({ platform: Platform.k3s({ coreDnsVersion: '1.14.7' }), records });
     expect(own.resolve(`${name}.`, { type }).outcome).toBe(outcome);
   },
 );

@@ -157,7 +157,7 @@ export function platforms(options = {}) {
 }
 
 export interface LayoutChoices {
-  /** @default - any platform, at its default versions */
+  /** @default - any platform, with a current CoreDNS or an unknown one */
   readonly platform?: Platform;
   /** Whether upstreams, caches, nodes, pods and raw text vary too. @default true */
   readonly withSettings?: boolean;
@@ -177,7 +177,9 @@ export function layoutProps({
   const zones = withRoute53 ? { public: ['example.com'], private: ['example.com'] } : {};
   return optional(
     {
-      platform: platform ? fc.constant(platform) : one(...platforms()),
+      platform: platform
+        ? fc.constant(platform)
+        : one(...['unknown', '1.14.7'].flatMap((coreDnsVersion) => platforms({ coreDnsVersion }))),
       zones: fc.constant(zones),
       records: some(record, 24),
       forwards: some(forward, 3),

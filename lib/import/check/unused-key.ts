@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { quoteSource } from '../../base/quote';
+import { FOR_REPOS } from '../../compile/snippet-keys';
 import { zoneContent } from '../../corefile/rules/zone-content';
 import { error, type Problem, type Source, warning } from '../../corefile/source';
 import { originOf } from '../convert/from-zone';
@@ -32,6 +33,8 @@ export function* unusedKey(cluster: Cluster): Iterable<Problem> {
       isBlank ||
       unmounted.has(idOf(source)) ||
       name === 'Corefile-backup' ||
+      // The app repos that import it may be yet to come.
+      name.endsWith(`.${FOR_REPOS}`) ||
       named.has(idOf(source)) ||
       inFolders.has(idOf(source))
     )

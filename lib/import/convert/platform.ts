@@ -37,10 +37,7 @@ export function platformOf(
     );
   }
   const version = options.coreDnsVersion ?? central?.workload?.version ?? cluster.coreDnsVersion;
-  const isUnknown =
-    version === undefined &&
-    needsVersion({ kind }) &&
-    draft.records().some(({ value }) => value.cluster);
+  const isUnknown = version === undefined && needsVersion({ kind });
   if (isUnknown) {
     asks(
       `The files show no version of CoreDNS, so coreDnsVersion is '${UNKNOWN_VERSION}', and records keep to what every version can run. Set it, or import again with --coredns-version.`,

@@ -23,7 +23,11 @@ rule('raw-corefile', {
     [blocks('cluster.local {\n  whoami\n}'), 'rawCorefile.serverBlocks line 1'],
     [blocks('svc.cluster.local {\n  whoami\n}'), 'serverBlocks line 1'],
     [blocks('a.test\nwhoami'), 'rawCorefile.serverBlocks line 2'],
-    [{ ...blocks(block), ...records(record('*.a.test')) }, 'duplicate-zone'],
+    [root('bind 10.0.0.1'), '"bind" moves only the root block'],
+    [
+      root('template IN A a.test {\n  answer "{{ .Name }} 5 IN CNAME {{ .Name }}"\n}'),
+      'alias-loop',
+    ],
     [{ ...blocks(block), forwards: [forward('a.test')] }, 'duplicate-zone'],
     [{ ...blocks('.:53 {\n  whoami\n}'), platform: Platform.k3s() }, 'duplicate-zone'],
     [{ ...blocks(block), platform: Platform.vcluster() }, 'ZONE:1053'],

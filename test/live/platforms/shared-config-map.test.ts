@@ -217,7 +217,7 @@ test('a layout just under the size limit is accepted and served', async () => {
     const records = Array.from({ length }, (_, n) => host(`h${1000 + n}.example.com`, '192.0.2.1'));
     return new DnsLayout({ platform: stated, records });
   };
-  const perRecord = bytesOf(clusterObjects(layoutOf(2500))[0]) / 2500;
+  const perRecord = bytesOf(clusterObjects(layoutOf(1000))[0]) / 1000;
   await deploy(api, { layout: layoutOf(Math.floor(2 ** 20 / perRecord)) });
   const stored = await configMapOf(api, 'coredns-custom');
   expect(bytesOf(stored)).toBeGreaterThan(0.99 * 2 ** 20);

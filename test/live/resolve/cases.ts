@@ -40,7 +40,7 @@ function namesAround({ model, names }: DnsLayout, more = []) {
   const { clusterDomain, forwards, teams } = model;
   const svc = services.map(({ name, namespace }) => `${name}.${namespace}.svc.${clusterDomain}`);
   const bases = [
-    ...[...names.records, ...more].map(({ name }) => baseOf(name)),
+    ...[...names.records, ...names.exceptions, ...more].map(({ name }) => baseOf(name)),
     ...forwards.map(({ zone }) => zone),
     ...teams.flatMap(({ zones }) => zones),
   ];
@@ -67,6 +67,7 @@ function withChains(layout: DnsLayout, pick) {
         { name, cluster: Target.hostname(target) },
         { name: `*.${name}`, cluster: Target.hostname(target) },
         { name: `*.${name}`, cluster: Target.suffix(target) },
+        { name: pick(one(name, `*.${name}`)), cluster: Target.upstream() },
         { name, cluster: Target.service(pick(one(...services))) },
       ),
     );

@@ -13,6 +13,8 @@ import { knownTo, services, startOutsideServers } from './world';
 const { seed, numRuns: LAYOUTS } = runs(203);
 const QUESTIONS = 110;
 const LANES = 3;
+/** The suffix that our names get in another server's chain of CNAMEs. */
+const HIDDEN_FROM_DNSMASQ = /\._outside\.cluster-dns\.invalid$/;
 
 /** What resolve says once it has the answers of the server that it says is asked. */
 function predict(layout: DnsLayout, teams, name: string, type) {
@@ -55,7 +57,7 @@ function compare(layout: DnsLayout, result: Resolution, isOpaque: boolean, reply
     const isOfRecord = kind === 'alias' && result.steps[index - 1]?.kind === 'record';
     return isOfRecord && record && formOf(layout.model, record) === 'rewrite';
   }).length;
-  const chain = aliases.map(({ data }) => data.toLowerCase());
+  const chain = aliases.map(({ data }) => data.toLowerCase().replace(HIDDEN_FROM_DNSMASQ, ''));
   const [expected, got] =
     flattened > 0 ? [result.aliases.length - flattened, chain.length] : [result.aliases, chain];
   return [
