@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { App, Chart } from 'cdk8s';
+import { Target } from 'cluster-dns';
 import { DnsRecords } from 'cluster-dns/cdk8s';
 import { teamFolder } from '../lib/compile/team-blocks';
 import { COREFILE_PATH } from '../lib/corefile/tree';
@@ -10,6 +11,7 @@ import { type Figure, interleave } from './figure';
 import { kubeadmCorefile, templateList } from './hand-written';
 import * as layouts from './layouts';
 
+const HOST_ALIAS = { name: 'db.example.com', cluster: Target.hostname('pg.example.net') };
 const WILDCARDS = 1000;
 const TEAM_RECORDS = 10_000;
 /** As long as the interval of `reload`, so that each sample pays for one reading of the Corefile. */
@@ -19,7 +21,9 @@ const SECONDS = Number(process.env.BENCH_SECONDS ?? 5);
 export async function coreDnsFigures(): Promise<Figure[]> {
   const version = harness.coreDnsVersion();
   const apiServer = await harness.startApiServer();
-  await harness.startUpstream();
+  await harness.startUpstream({
+    records: [{ name: 'pg.example.net', type: 'A', data: '198.51.100.1' }],
+  });
   await apiServer.apply(layouts.services(WILDCARDS));
   const start = (files: harness.Files): Promise<harness.CoreDns> =>
     harness.startCoreDns({ apiServer, files });
@@ -29,6 +33,11 @@ export async function coreDnsFigures(): Promise<Figure[]> {
   const servers = {
     empty: await start(generated(0, 0)),
     wildcards: await start(generated(WILDCARDS, 0)),
+    aliases: await start(
+      coreDnsFiles(
+        layouts.selfManaged({ records: [...layouts.wildcards(1), HOST_ALIAS] }, version).model,
+      ),
+    ),
     smallTeam: await start(generated(0, 10)),
     largeTeam: await start(generated(0, TEAM_RECORDS)),
     kubeadm: await byHand(),
@@ -40,6 +49,8 @@ export async function coreDnsFigures(): Promise<Figure[]> {
   const services = names(WILDCARDS, (n) => `web${n}.default.svc.cluster.local`);
   const teamNames = (count: number): string => names(count, (n) => `host${n}.big.internal`);
   const [fewHosts, manyHosts] = [teamNames(10), teamNames(TEAM_RECORDS)];
+  const repeated = queryFile([`shop.${layouts.wildcardZone(0)}`]);
+  const ofHost = queryFile([HOST_ALIAS.name]);
   let batch = 0;
   const unrepeated = (): string => {
     batch++;
@@ -51,6 +62,8 @@ export async function coreDnsFigures(): Promise<Figure[]> {
     beside: () => microsecondsPerQuery(servers.wildcards, services),
     kubeadm: () => microsecondsPerQuery(servers.kubeadm, services),
     wildcard: () => microsecondsPerQuery(servers.wildcards, unrepeated()),
+    repeated: () => microsecondsPerQuery(servers.aliases, repeated),
+    host: () => microsecondsPerQuery(servers.aliases, ofHost),
     templates: () => microsecondsPerQuery(servers.templates, unrepeated()),
     smallTeam: () => microsecondsPerQuery(servers.smallTeam, fewHosts),
     largeTeam: () => microsecondsPerQuery(servers.largeTeam, manyHosts),
@@ -72,8 +85,10 @@ export async function coreDnsFigures(): Promise<Figure[]> {
 
   const wildcard = 'One of 1,000 wildcards';
   const rows: [string, string, number[], number[], number][] = [
-    ['A Service, beside 1,000 wildcards', 'With none', cpu.beside, cpu.empty, 1.15],
+    ['A Service, beside 1,000 wildcards', 'With none', cpu.beside, cpu.empty, 1.05],
     ['A Service, empty layout', "kubeadm's Corefile", cpu.empty, cpu.kubeadm, 1],
+    ['A repeated query for a Service wildcard', 'A cached Service', cpu.repeated, cpu.empty, 1.3],
+    ['The same for an alias of a host name', 'A cached Service', cpu.host, cpu.empty, 1.3],
     [wildcard, 'A `template` list', cpu.wildcard, cpu.templates, 1 / 12],
     [wildcard, 'A cached Service', cpu.wildcard, cpu.empty, 1.7],
     ['One of 10,000 team records', 'One of 10', cpu.largeTeam, cpu.smallTeam, 1.5],

@@ -3,7 +3,7 @@ import { DnsLayout, DnsLayoutError, Platform, type RecordProps } from 'cluster-d
 import { DnsRecords } from 'cluster-dns/cdk8s';
 import * as layouts from './layouts';
 
-const stated = { coreDnsVersion: '1.13.1' };
+const stated = { coreDnsVersion: '1.14.7' };
 const PLATFORMS = {
   'Self-managed': Platform.selfManaged({ clusterIp: '10.96.0.10' }),
   k3s: Platform.k3s(stated),

@@ -31,7 +31,7 @@ export interface DnsmasqCacheOptions extends NodeCacheOptions {
   readonly maxConcurrent?: number;
   /**
    * How long a negative answer that states no TTL is kept, in seconds. 0 keeps no negative answers.
-   * @default 60
+   * @default 0
    */
   readonly negativeTtl?: number;
   /**

@@ -18,8 +18,8 @@ import { underLoad } from '../steady-load';
 // One cluster: the release's output upgraded in place on two platforms, and a restart of slow pods.
 
 const CLUSTER_IP = '10.96.0.10';
-const RELEASE = join(__dirname, '../../fixtures/release-0.1.0');
-/** The release's default. */
+const RELEASES = ['0.1.0', '0.2.0'];
+/** Their default CoreDNS. */
 const released = '1.13.1';
 const current = coreDnsWith('reloadWithoutLameduck', 'upgrades and restarts under load');
 const QUESTIONS = [
@@ -55,14 +55,16 @@ beforeAll(async () => {
     await cluster.loadCoreDnsImage(`registry.k8s.io/coredns/coredns:v${version}`, version);
   }
   await cluster.createService({ name: 'web', namespace: 'prod' });
-  await applyRelease('repo/team');
+  await applyRelease('0.1.0', 'repo/team');
   client = await cluster.startClient();
 });
 
 /** Runs the release's own apply command on its own output. */
-async function applyRelease(folder) {
+async function applyRelease(release, folder) {
   const cwd = scratchFolder('release');
-  cpSync(join(RELEASE, folder), join(cwd, 'dist'), { recursive: true });
+  cpSync(join(__dirname, `../../fixtures/release-${release}`, folder), join(cwd, 'dist'), {
+    recursive: true,
+  });
   await run(['sh', 'dist/apply.sh'], { cwd, env: cluster.env, timeout: 180_000 });
 }
 
@@ -91,9 +93,9 @@ async function expectNoLoss(title, disturb) {
 
 const selfManaged = upgradedLayout('selfManaged', current);
 
-test("self-managed: the release's output is upgraded in place", async () => {
-  await applyRelease(`upgrade/selfManaged-${released}`);
-  await expectNoLoss('upgrade, self-managed', () => deploy(cluster, selfManaged));
+test.each(RELEASES)("self-managed: %s's output is upgraded in place", async (release) => {
+  await applyRelease(release, `upgrade/selfManaged-${released}`);
+  await expectNoLoss(`upgrade from ${release}, self-managed`, () => deploy(cluster, selfManaged));
 });
 
 test('pods that take seconds to load their zones get no query before that', async () => {
@@ -121,14 +123,13 @@ test('pods that take seconds to load their zones get no query before that', asyn
   expect(await client.resolve('h24999.large7.internal.')).toEqual(['192.0.2.1']);
 });
 
-test("k3s: the release's output is upgraded in place", async () => {
+test.each(RELEASES)("k3s: %s's output is upgraded in place", async (release) => {
   await kubectl(
     'delete',
     'deployment,service,configmap,pdb',
     '-l',
     'app.kubernetes.io/instance=upgraded',
   );
-  await kubectl('delete', 'pods', '-l', 'k8s-app=kube-dns', '--now');
   // k3s's own CoreDNS: its files, with `coredns-custom` mounted beside them.
   const platform = Platform.selfManaged({
     clusterIp: CLUSTER_IP,
@@ -142,7 +143,8 @@ test("k3s: the release's output is upgraded in place", async () => {
       text.replace('reload\n', 'reload 2s 1s\n'),
     ]),
   );
-  await applyRelease(`upgrade/k3s-${released}`);
+  await applyRelease(release, `upgrade/k3s-${released}`);
+  await kubectl('delete', 'pods', '-l', 'k8s-app=kube-dns', '--now');
   await cluster.apply(objects, { fieldManager: 'cluster-dns-k3s' });
   await Promise.all(['coredns', 'cluster-dns-teams'].map(rollout));
 
@@ -151,7 +153,7 @@ test("k3s: the release's output is upgraded in place", async () => {
       'Reloading complete',
     ).length;
   const before = await reloads();
-  await expectNoLoss('upgrade, k3s', async () => {
+  await expectNoLoss(`upgrade from ${release}, k3s`, async () => {
     await deploy(cluster, upgradedLayout('k3s', current));
     await eventually(async () => (await reloads()) > before, { timeout: 120_000, interval: 500 });
   });
