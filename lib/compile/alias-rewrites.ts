@@ -99,6 +99,12 @@ export function serverBehind(model: LayoutModel, { alias }: ClusterRecord): Forw
   return authority.kind === 'upstream' && model.upstreams !== 'none' ? model.upstreams : undefined;
 }
 
+/**
+ * `forward` waits 2 s for each try. With a second one, an ExternalName Service that hangs would take
+ * twice its share of the upstream's limit.
+ */
+const ONE_TRY = directive('cancel', ['1900ms']);
+
 /** Looks up `targets` at another server, or else at this one. */
 export function aliasForwards(
   targets: readonly string[],
@@ -109,6 +115,7 @@ export function aliasForwards(
   // A refusal ends in SERVFAIL too, which clients retry.
   const next = canFail && surelyHas(server, 'forwardNext') ? [directive('next', ['REFUSED'])] : [];
   return [
+    ...(canFail ? [] : [ONE_TRY]),
     ...forwardZones(targets, server).map((zone) =>
       behind ? forwardPlugin(behind, server, zone, next) : loopbackForward(server, zone, next),
     ),

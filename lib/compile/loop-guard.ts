@@ -55,8 +55,6 @@ export function loopbackForward(
   const { self, selfOnNodes } = server;
   const forward = forwardToService(self, DEFAULT_MAX_CONCURRENT, zone, [
     ...more,
-    // After the usual 2 s it would ask again, and a hung target would hold two places in the next block.
-    ...(surelyHas(server, 'forwardReadTimeout') ? [directive('read_timeout', ['5s'])] : []),
     // On a node nothing listens on CoreDNS's port, and the next address is tried at once.
     ...(selfOnNodes ? [directive('policy', ['sequential'])] : []),
   ]);

@@ -40,10 +40,11 @@ export function overlayFolder({ zone, teams, publishers }: Overlay): string {
 
 /**
  * A mount shows each key twice, as a link and in a dated folder, and newer CoreDNS warns of that on
- * every scan. It also follows the link to the dated folder, which has each key once.
+ * every scan. It also follows the link to the dated folder, which has each key once. With the final
+ * slash an older CoreDNS does too, as it must while an upgrade has yet to replace its pod.
  */
 export function watchedFolder(mount: string, { version }: Server): string {
-  return versionHas(version, 'autoFollowsLinks') ? `${mount}/..data` : mount;
+  return versionHas(version, 'autoFollowsLinks') ? `${mount}/..data/` : mount;
 }
 
 export function zoneFileName(zone: string): string {

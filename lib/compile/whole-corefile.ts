@@ -100,7 +100,7 @@ function layoutBlocks(model: LayoutModel, names: ClusterNames, server: Server): 
 function isClusterDomainEnclosed({ clusterDomain }: LayoutModel, names: ClusterNames): boolean {
   return [
     ...names.forwards.map(({ zone }) => zone),
-    ...names.records.map(({ name }) => baseOf(name)),
+    ...[...names.records, ...names.exceptions].map(({ name }) => baseOf(name)),
     ...names.teams.flatMap(({ zones }) => zones),
   ].some((zone) => isBeneath(clusterDomain, zone));
 }

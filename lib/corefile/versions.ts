@@ -76,7 +76,6 @@ export const SINCE = {
   apexThroughAlias: '1.14.2',
   forwardToHostNames: '1.14.4',
   forwardOverHttps: '1.14.5',
-  forwardReadTimeout: '1.14.5',
   hostsWildcards: '1.14.5',
   /** `auto` follows a linked folder, and warns on each scan when two files match one zone. */
   autoFollowsLinks: '1.14.5',

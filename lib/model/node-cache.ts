@@ -30,7 +30,7 @@ export interface DnsmasqCacheOptions extends NodeCacheOptions {
    */
   readonly maxConcurrent?: number;
   /**
-   * How long a negative answer that states no TTL is kept, in seconds. 0 keeps no negative answers.
+   * How long a negative answer that states no TTL is kept, in seconds. 0 keeps none of those.
    * @default 0
    */
   readonly negativeTtl?: number;

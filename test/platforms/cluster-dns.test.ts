@@ -162,7 +162,7 @@ test.each([
 
 test.each([
   ['1.14.4', '/etc/cluster-dns/teams/shop '],
-  ['1.14.5', '/etc/cluster-dns/teams/shop/..data '],
+  ['1.14.5', '/etc/cluster-dns/teams/shop/..data/ '],
 ])('CoreDNS %s scans %s', (coreDnsVersion, folder) => {
   const objects = clusterObjects(on(Platform.k3s({ coreDnsVersion }), { teams }));
   expect(find(objects, 'ConfigMap', 'cluster-dns-teams').data.Corefile).toContain(folder);

@@ -171,7 +171,7 @@ test("an inner zone is read from a folder that holds the outer team's records to
   const { mountPath } = mounts.find(({ name }) => name === shared.name);
   expect(mounts.filter((mount) => mount.mountPath === mountPath)).toHaveLength(1);
   expect(find(objects, 'ConfigMap', 'cluster-dns-teams').data.Corefile).toContain(
-    `directory ${mountPath}/..data `,
+    `directory ${mountPath}/..data/ `,
   );
 });
 

@@ -34,6 +34,7 @@ export interface Claim {
 export function claims({ model, names }: RuleContext): Claim[] {
   return [
     ...names.records.map(({ name, source }) => ({ subject: source, zone: baseOf(name) })),
+    ...names.exceptions.map((record) => ({ subject: record, zone: baseOf(record.name) })),
     ...model.forwards.map((forward) => ({ subject: forward, zone: forward.zone })),
     ...clusterTeams(model.teams).flatMap((team) =>
       team.zones.map((zone) => ({ subject: team, zone })),

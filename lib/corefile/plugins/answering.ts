@@ -123,7 +123,7 @@ function forward(has: g.Has): g.Grammar {
       next_on_nodata: has('1.14.4') && g.none,
       resolver: has('1.14.4') && g.some(server),
       doh_method: has('1.14.5') && g.next(g.oneOf('GET', 'POST')),
-      read_timeout: has(SINCE.forwardReadTimeout) && g.next(g.duration(1e-9)),
+      read_timeout: has('1.14.5') && g.next(g.duration(1e-9)),
       source_address: has('1.14.6') && g.next(g.address),
     },
   };

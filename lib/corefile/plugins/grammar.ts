@@ -36,6 +36,8 @@ export interface Line {
 export interface Grammar extends Line {
   /** `false` marks an option that this version lacks. */
   readonly options?: Readonly<Record<string, Line | false>>;
+  /** Whether an option goes with the plugin's arguments. @default - each does */
+  readonly suits?: (option: string, args: readonly string[]) => boolean;
   /** Options that were gone before the oldest supported version, with what to do instead. */
   readonly removed?: Readonly<Record<string, string>>;
   /** Whether a line that is no option is data, given the options before it. */

@@ -36,6 +36,15 @@ export function readPlugin(uses: readonly ParsedPlugin[], grammar: Grammar): Com
   return new Reader(uses, grammar).read();
 }
 
+function optionsFor(
+  { options = {}, suits }: Grammar,
+  args: readonly Token[],
+): NonNullable<Grammar['options']> {
+  if (suits === undefined) return options;
+  const words = args.map(({ text }) => text);
+  return Object.fromEntries(Object.entries(options).filter(([name]) => suits(name, words)));
+}
+
 class Reader {
   private readonly tokens: readonly Token[];
   private readonly complaints: Complaint[] = [];
@@ -68,7 +77,7 @@ class Reader {
         for (let word = this.take(); word && word.text !== '}'; word = this.take()) args.push(word);
       }
       this.judge(head, name, args, grammar);
-      if (grammar.options && this.opensBlock()) this.readOptions(grammar.options);
+      if (grammar.options && this.opensBlock()) this.readOptions(optionsFor(grammar, args));
       // Another plugin's line may fit the grammar, and yet names no upstream or zone file.
       const isForeign =
         (name === 'forward' && args.slice(1).some(({ text }) => /^[a-z]+$/.test(text))) ||

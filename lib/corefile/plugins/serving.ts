@@ -126,6 +126,7 @@ function loadbalance(has: g.Has): g.Grammar {
   return {
     optional: [g.oneOf('round_robin', 'weighted'), g.path],
     check,
+    suits: (option, [policy]) => (option === 'reload') === (policy === 'weighted'),
     ...(has('1.12.4')
       ? { options: { reload: g.exactly(g.duration()), prefer: { rest: g.cidr } } }
       : { second: 'ignored' }),

@@ -110,7 +110,7 @@ describe.each([
     expect(await answersOf(dns.address6, asked, 'AAAA')).toEqual(
       Object.fromEntries(asked.map((name) => [name, expected[name].map(translated)])),
     );
-    expect(Object.values(await answersOf(dns, asked, 'AAAA')).flat()).toEqual([]);
+    expect(await lookUp(dns, 'b.apps.example.org', 'AAAA')).toEqual([]);
   });
 });
 

@@ -53,7 +53,8 @@ const record = (name) => ({ name, cluster: Target.addresses('192.0.2.1') });
 const layoutOf = (names, more = {}) =>
   new DnsLayout({ platform: k3s, records: names.map(record), ...more });
 /** With no stated version, each record is whole in a key of its own, which a sync must remove. */
-const keyEach = (names) => layoutOf(names, { platform: Platform.k3s() });
+const keyEach = (names) =>
+  layoutOf(names, { platform: Platform.k3s({ coreDnsVersion: 'unknown' }) });
 const dataOf = async (name) => (await configMapOf(api, name)).data;
 const list = (items) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
 

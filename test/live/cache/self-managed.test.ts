@@ -83,11 +83,11 @@ describe.each([
 
   test('is switched on without a gap', async () => {
     await switchTo(layout);
-    // The central pods reload on their own time. For dnsmasq, they then give aliases an SOA.
+    // The central pods reload on their own time. For dnsmasq, they then give aliases a TTL of 0.
     for (const { status } of await lab.readyPods(cluster, 'kube-dns')) {
       await eventually(async () => {
-        const { authorities } = await ask(status.podIP, 'reloaded.apps.example.com');
-        expect(authorities).toHaveLength(form === 'dnsmasq' ? 1 : 0);
+        const { answers } = await ask(status.podIP, 'reloaded.apps.example.com');
+        expect(answers[0].ttl === 0).toBe(form === 'dnsmasq');
       });
     }
   });
@@ -105,7 +105,9 @@ describe.each([
   test('a new Service is visible within 5 s', () => expectNewServiceSoon(cluster, KUBE_DNS, form));
 
   test('95% of a repeated workload stays on the node', async () => {
-    const names = ['web.prod', 'shop.apps.example.com', 'lb.example.net', 'db.payments.internal'];
+    // dnsmasq cannot be trusted with an alias, so those are not its to keep.
+    const record = form === 'dnsmasq' ? 'api.apps.example.com' : 'shop.apps.example.com';
+    const names = ['web.prod', record, 'lb.example.net', 'db.payments.internal'];
     const work = () => lab.lookUpMany(clients[0], names, 250);
     await lab.lookUpMany(clients[0], names, 1);
     // With ndots 5, the first name takes two suffixes and the others all four, for A and AAAA.

@@ -218,7 +218,8 @@ test.each(shapes.slice(1))(
         { timeout: 45_000 },
       );
     }
-    await table.expectAnswers(dns, undeclared);
+    // Each zone finds out for itself.
+    await eventually(() => table.expectAnswers(dns, undeclared), { timeout: 45_000 });
     await zoneServer.restart();
     await answers(dns, 'app.apps.example.com', INGRESS);
   },
