@@ -1,4 +1,5 @@
 import { directive, type Directive, type ServerBlock } from '../corefile/tree';
+import { isWithin } from '../dns/name';
 import { DEFAULT_MAX_CONCURRENT } from '../model/forward';
 import type { LayoutModel } from '../model/layout-props';
 import type { ClusterRecord } from '../plan/cluster-record';
@@ -20,6 +21,12 @@ import {
 /** Past this many targets in one server, they share limits: each `forward` costs memory. */
 const MOST_ISOLATED_TARGETS = 100;
 
+/**
+ * The limit for targets that a Service can turn into a loop. Each turn adds two CNAMEs to the reply, so
+ * the cost grows with the square of the depth: at 1,000, one query takes seconds.
+ */
+const DEEPEST_LOOP = 256;
+
 export interface GuardOptions {
   /** Those with a limit of their own. */
   readonly targets?: readonly string[];
@@ -32,6 +39,12 @@ export function guardBlock(
   server: Server,
   { targets = [], cache }: GuardOptions,
 ): ServerBlock {
+  const mayLoop = (covered: readonly string[]): boolean =>
+    covered.length === 0 || covered.some((name) => isWithin(name, model.clusterDomain));
+  const forwardOf = (target: string): Directive => {
+    const limit = mayLoop(target === '.' ? targets : [target]) ? DEEPEST_LOOP : undefined;
+    return loopbackForward(server, target, [], limit);
+  };
   return {
     comment: 'Looks up alias targets over loopback, so that an alias loop hits max_concurrent.',
     zones: [zone],
@@ -41,7 +54,7 @@ export function guardBlock(
       ...clientPlugins(server, (inner) => [`${inner}.${zone}`]),
       ...(cache ? cachePlugin(model, server, { serveStale: 0 }) : []),
       directive('rewrite', ['name', 'regex', guarded(zone), '{1}', 'answer', 'auto']),
-      ...forwardZones(targets, server).map((target) => loopbackForward(server, target)),
+      ...forwardZones(targets, server).map(forwardOf),
     ],
   };
 }
@@ -51,9 +64,10 @@ export function loopbackForward(
   server: Server,
   zone: string,
   more: readonly Directive[] = [],
+  limit = DEFAULT_MAX_CONCURRENT,
 ): Directive {
   const { self, selfOnNodes } = server;
-  const forward = forwardToService(self, DEFAULT_MAX_CONCURRENT, zone, [
+  const forward = forwardToService(self, limit, zone, [
     ...more,
     // On a node nothing listens on CoreDNS's port, and the next address is tried at once.
     ...(selfOnNodes ? [directive('policy', ['sequential'])] : []),

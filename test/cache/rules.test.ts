@@ -16,7 +16,6 @@ const extra = (...extraOptions) => dnsmasq({ extraOptions });
 const local = dnsmasq({ localCoreDns: true });
 const k3s = { platform: Platform.k3s() };
 const version = (kubernetesVersion) => ({ platform: selfManaged({ kubernetesVersion }) });
-const alias = { records: [{ name: 'db.example.com', cluster: Target.hostname('pg.example.net') }] };
 const fixed = { records: [{ name: 'db.example.com', cluster: Target.addresses(['192.0.2.1']) }] };
 const team = { teams: [{ name: 'payments', zones: ['payments.internal'] }] };
 const raw = (key) => ({ rawCorefile: { serverBlocks: `${key} {\n  forward . 10.1.0.53:53\n}` } });
