@@ -11,7 +11,7 @@ import { knownTo, services, startOutsideServers } from './world';
 // layouts, and ONLY_CASE=17 runs one again.
 
 const { seed, numRuns: LAYOUTS } = runs(203);
-const QUESTIONS = 110;
+const QUESTIONS = 120;
 const LANES = 3;
 /** The suffix that our names get in another server's chain of CNAMEs. */
 const HIDDEN_FROM_DNSMASQ = /\._outside\.cluster-dns\.invalid$/;
