@@ -11,6 +11,8 @@ import { leaveType, pattern, rewriteEveryReply } from './server';
 // dnsmasq caches records, not answers, and reuses them for other queries. These are the rules
 // that keep it from learning anything false.
 
+const UNCACHED_UNDERSCORES = directive('rewrite', ['stop', 'ttl', 'regex', '^_', 0]);
+
 /**
  * An upstream's NXDOMAIN or CNAME for one type would replace the record for all types. With a TTL
  * of 0, dnsmasq passes it on and keeps nothing. These must be the block's last rewrite rules.
@@ -22,9 +24,7 @@ export function uncachedOtherTypes(group: ZoneGroup): Directive[] {
     .filter((type) => records.every(({ data }) => data.some((item) => item.type === type)));
   const exempt = Array.from(new Set([...OWNED_TYPES, ...declaredByAll]), leaveType);
   // A wildcard passes their CNAME on, and a name's other types go with that.
-  const underscored = group[0].beneath
-    ? [directive('rewrite', ['stop', 'ttl', 'regex', '^_', 0])]
-    : [];
+  const underscored = group[0].beneath ? [UNCACHED_UNDERSCORES] : [];
   return [
     ...underscored,
     ...exempt,
@@ -89,6 +89,8 @@ export function outsideAliasRules(model: LayoutModel, zone?: string): Directive[
       ? []
       : [directive('rewrite', ['stop', 'name', 'suffix', inCluster, inCluster, 'answer', 'auto'])]),
     ...NAMING_TYPES.map(leaveType),
+    // cert-manager follows the CNAME of such a name itself, so it stays true and uncached.
+    UNCACHED_UNDERSCORES,
     ...renames,
   ];
 }
