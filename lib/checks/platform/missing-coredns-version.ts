@@ -13,7 +13,7 @@ export const missingCoreDnsVersion: PlatformRule = {
     yield {
       subject: 'platform.coreDnsVersion',
       message: `the form of a record depends on the CoreDNS that ${profileOf(platform).title} runs, and a wrong guess gives wrong answers or stops it.`,
-      fix: "Run `kubectl -n kube-system get pods -l k8s-app=kube-dns -o jsonpath='{.items[0].spec.containers[0].image}'`, and set it to that image's tag.",
+      fix: "Run `kubectl -n kube-system get pods -l 'k8s-app in (kube-dns,coredns,vcluster-kube-dns)' -o jsonpath='{.items[0].spec.containers[0].image}'`, and set it to that image's tag.",
     };
   },
 };
