@@ -22,12 +22,7 @@ import { guardBlock, hideGuards, isolatedTargets } from './loop-guard';
 import { outlivesCache } from './plain-blocks';
 import { commentOn, presentRecord, rootSoa } from './presentation';
 import { recordTemplates } from './record-templates';
-import {
-  exceptionsWithBlocks,
-  recordsWithBlocks,
-  type RecordZone,
-  type ZoneGroup,
-} from './record-zones';
+import { recordsWithBlocks, type RecordZone, type ZoneGroup } from './record-zones';
 import {
   cachePlugin,
   commonPlugins,
@@ -38,7 +33,7 @@ import {
   SMALL_CACHE,
   surelyHas,
 } from './server';
-import { type Group, type Named, viewGroups, viewOf } from './views';
+import { exceptionsInViews, type Group, type Named, viewGroups, viewOf } from './views';
 
 export interface RecordOptions {
   /** These two cost the most memory in each block. */
@@ -72,7 +67,7 @@ export function recordBlocks(
   const blocks = [
     ...answering,
     ...forwardingBlocks(forwarding, 'Other types of', context),
-    ...forwardingBlocks(exceptionsWithBlocks(names), 'No wildcard covers', context),
+    ...forwardingBlocks(exceptionsInViews(names).withBlocks, 'No wildcard covers', context),
     ...(guarded.length > 0 ? [guardBlock(options.guard, model, server, guard)] : []),
   ];
   return { blocks, files: context.files };
@@ -132,7 +127,7 @@ function bodyOf(group: Group<ClusterRecord>, shared: Plan, context: Context): Di
   // The shared lines give empty answers the layout's TTL.
   const isCapped = alias !== undefined || ttl < Math.max(model.ttl, written);
   const start = [
-    viewOf(group, types),
+    viewOf(group, types, exceptionsInViews(namesOf(model)).leftOut),
     ...(isCapped ? [rewriteEveryReply('ttl', `-${ttl}`)] : []),
     ...sharedLines(group, shared, context),
   ];

@@ -21,6 +21,7 @@ import {
   ownKey,
   snippetServer,
 } from './snippet-keys';
+import { exceptionsInViews } from './views';
 
 // No key tells of its publisher, so that the same claim from two repos is the same text. No repo knows
 // how many others there are, so these blocks have no cache and no metrics.
@@ -48,15 +49,17 @@ export function recordKeys(model: LayoutModel, names: ClusterNames): Keys {
 
 /** All records in one key, many to a block. Each name's own key holds only a claim. */
 function viewKeys(model: LayoutModel, names: ClusterNames, server: Server): Keys {
+  const { withBlocks, leftOut } = exceptionsInViews(names);
   const claims = [
     ...names.records.map((record) => {
       const meaning = digestOf(JSON.stringify([record.ttl, record.alias, record.data]));
       return [record.name, `${describeRecord(record)} (${meaning})`] as const;
     }),
-    ...names.exceptions.map(({ name }) => [name, `No wildcard covers ${name}`] as const),
+    ...withBlocks.map(({ name }) => [name, `No wildcard covers ${name}`] as const),
   ];
+  const content = [server.version, ...claims, ...leftOut.map(({ name }) => name)];
   // No zone starts with a hyphen, so this sorts before every block that it has to.
-  const key = `-${digestOf([server.version, ...claims].join())}.REPO.server`;
+  const key = `-${digestOf(content.join())}.REPO.server`;
   const guard = guardOfKey(key, names.records);
   const { blocks, files } = recordBlocks(model, server, { ...SPARING, guard });
   return {

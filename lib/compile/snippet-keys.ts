@@ -18,7 +18,7 @@ import { guardBlock } from './loop-guard';
 import { overlayBlocks } from './overlay-blocks';
 import { forwardBlock, plainRecordBlock } from './plain-blocks';
 import { recordBlocks } from './record-blocks';
-import { exceptionsWithBlocks, recordsWithBlocks, recordZones } from './record-zones';
+import { recordsWithBlocks, recordZones } from './record-zones';
 import {
   admitSelf,
   clientPlugins,
@@ -28,6 +28,7 @@ import {
   type Server,
 } from './server';
 import { teamForwardBlocks } from './team-blocks';
+import { exceptionsInViews } from './views';
 
 // Many publishers write one ConfigMap, and a second block for a zone stops CoreDNS, unless the first
 // has a `view`. So a block without one is always in the key named for its zone. Two claims then meet
@@ -101,7 +102,7 @@ export function layoutKeys(model: LayoutModel, names: ClusterNames): Keys {
 function addViewKeys(keys: Keys, model: LayoutModel, names: ClusterNames, server: Server): void {
   // No zone starts with a hyphen, so this sorts before every block that it has to.
   const key = `-${model.name}.RECORDS.server`;
-  const claimed = [...recordsWithBlocks(names), ...exceptionsWithBlocks(names)];
+  const claimed = [...recordsWithBlocks(names), ...exceptionsInViews(names).withBlocks];
   for (const { name } of claimed) keys[keyOfRecord(name)] ??= [{ comment: `In ${key}.` }];
   if (claimed.length === 0) return;
   // The platform's memory limit is sized for one block.

@@ -1,7 +1,9 @@
-import { chunked, groupBy } from '../base/collections';
+import { chunked, groupBy, once } from '../base/collections';
 import { type Directive, directive } from '../corefile/tree';
-import { baseOf, isWildcard } from '../dns/name';
-import { depthOf, namesAtDepth, ZONES_PER_BLOCK } from './record-zones';
+import { baseOf, isBeneath, isWildcard, selfAndAncestors } from '../dns/name';
+import type { ClusterNames } from '../plan/cluster-names';
+import { isLeftUpstream } from '../plan/cluster-record';
+import { depthOf, exceptionsWithBlocks, namesAtDepth, ZONES_PER_BLOCK } from './record-zones';
 
 // A block with a `view` takes only the queries that match it. The rest go on to the zone's next
 // block, or to a shorter zone. It must come before any block of the same zone that has no view.
@@ -24,8 +26,39 @@ export function viewGroups<T extends Named>(
   return [...alike.values()].flatMap((group) => chunked(group, ZONES_PER_BLOCK));
 }
 
+/**
+ * The exceptions to wildcards. One that nobody stated is only `leftOut` of the wildcard's view: it claims
+ * no key, so another repo may have a record for the name. Beneath an overlay it would fall to the teams.
+ */
+export const exceptionsInViews = once((names: ClusterNames) => {
+  const all = exceptionsWithBlocks(names);
+  const needsBlock = (record: (typeof all)[number]): boolean =>
+    isLeftUpstream(record) ||
+    selfAndAncestors(record.name).some((zone) => names.overlays.has(zone));
+  return { withBlocks: all.filter(needsBlock), leftOut: all.filter((one) => !needsBlock(one)) };
+});
+
+/** CoreDNS refuses a very long expression. */
+const NAMES_PER_TEST = 100;
+
+/** The tests by which a group of wildcards leaves out those of `leftOut` that it covers. */
+function testsAgainst(leftOut: readonly Named[], group: Group<Named>): string[] {
+  const covered = leftOut
+    .map(({ name }) => name)
+    .filter((name) => group.some((wildcard) => isBeneath(name, baseOf(wildcard.name))));
+  const exact = covered.filter((name) => !isWildcard(name)).map((name) => `'${name}.'`);
+  return [
+    ...chunked(exact, NAMES_PER_TEST).map((some) => `!(name() in [${some.join()}])`),
+    ...covered.filter(isWildcard).map((name) => `!(name() endsWith '.${baseOf(name)}.')`),
+  ];
+}
+
 /** Takes a group's names: for these types, or else for all. A wildcard leaves what `leavesCname` says. */
-export function viewOf(group: Group<Named>, types?: readonly string[]): Directive {
+export function viewOf(
+  group: Group<Named>,
+  types?: readonly string[],
+  leftOut: readonly Named[] = [],
+): Directive {
   const [zone, isExact] = [baseOf(group[0].name), !isWildcard(group[0].name)];
   const tests = [
     group.length === 1
@@ -34,6 +67,7 @@ export function viewOf(group: Group<Named>, types?: readonly string[]): Directiv
     ...(types ? [`type() in [${types.map((type) => `'${type}'`).join()}]`] : []),
     ...(types && !isExact ? ["!(type() == 'CNAME' && name() startsWith '_')"] : []),
   ];
-  const expr = directive('expr', tests.join(' && ').split(' '));
-  return directive('view', [isExact ? 'exact' : 'wildcard'], [expr]);
+  const lines = [tests.join(' && '), ...(isExact ? [] : testsAgainst(leftOut, group))];
+  const exprs = lines.map((line) => directive('expr', line.split(' ')));
+  return directive('view', [isExact ? 'exact' : 'wildcard'], exprs);
 }

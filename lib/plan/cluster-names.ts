@@ -60,7 +60,9 @@ export class ClusterNames {
   readonly teams: readonly Team[];
   /** By zone. */
   readonly overlays = new Map<string, Overlay>();
-  private readonly recordZones: ReadonlySet<string>;
+  /** The zones of the records, and of the names with `Target.upstream`. */
+  readonly recordZones: ReadonlySet<string>;
+  private readonly stated: ReadonlySet<string>;
   /** Null for an exception. */
   private readonly byName: Map<string, ClusterRecord | null>;
   private readonly zones = new Map<string, Authority>();
@@ -70,7 +72,10 @@ export class ClusterNames {
     this.records = clusterRecords(records, model);
     this.forwards = forwards;
     this.teams = clusterTeams(teams);
-    this.recordZones = new Set(this.records.map(({ name }) => baseOf(name)));
+    this.stated = new Set(records.filter(isLeftUpstream).map(({ name }) => name));
+    this.recordZones = new Set(
+      [...this.records.map(({ name }) => name), ...this.stated].map(baseOf),
+    );
     this.byName = new Map(this.records.map((record) => [record.name, record]));
     for (const forward of forwards) this.zones.set(forward.zone, { kind: 'forward', forward });
     for (const team of soleOwners(teams)) {
@@ -78,15 +83,17 @@ export class ClusterNames {
     }
     this.zones.set(model.clusterDomain, { kind: 'kubernetes' });
     this.addOverlays();
-    this.exceptions = this.exceptionsAmong(records);
+    this.exceptions = this.exceptionsAmong(model);
     for (const { name } of this.exceptions) this.byName.set(name, null);
   }
 
-  private exceptionsAmong(records: readonly DnsRecord[]): DnsRecord[] {
+  private exceptionsAmong({ records, upstreams }: LayoutContent): DnsRecord[] {
     const found = records.filter((source) => {
       const isExplicit = isLeftUpstream(source);
       if (!isExplicit && (source.cluster || !hasHostedAddresses(source))) return false;
       const { record, authority } = this.route(source.name);
+      // With no upstream, the wildcard's answer is the only one to be had.
+      if (!isExplicit && authority.kind === 'upstream' && upstreams === 'none') return false;
       if (record) return record.name !== source.name;
       // Another repo may have the wildcard.
       return isExplicit && authority.kind === 'upstream';
@@ -114,6 +121,12 @@ export class ClusterNames {
       );
       this.overlays.set(zone, { zone, teams, layers, publishers });
     }
+  }
+
+  /** The name with `Target.upstream` that covers a name most closely. */
+  statedException(name: string): string | undefined {
+    const covering = [name, ...selfAndAncestors(parentOf(name)).map((zone) => `*.${zone}`)];
+    return covering.find((one) => this.byName.get(one) === null && this.stated.has(one));
   }
 
   /** A wildcard reaches down as far as the next forward or team zone, and no further. */

@@ -41,9 +41,9 @@ function takesOnlyPods(inner: Team, outer: Team): boolean {
 /** Each of these has a server block, which takes its zone from the team's. */
 function takenZonesIn(model: LayoutModel, team: Team): Pick<Grant, 'takenZones'> {
   const granted = new Set(team.zones);
-  const { records, forwards } = namesOf(model);
+  const { recordZones, forwards } = namesOf(model);
   const takenZones = [
-    ...records.map(({ name }) => baseOf(name)),
+    ...recordZones,
     ...forwards.map(({ zone }) => zone),
     ...rawZones(model),
     ...model.teams.flatMap((other) => (takesOnlyPods(other, team) ? other.zones : [])),

@@ -17,8 +17,9 @@ export function askCluster(context: LookupContext, query: Query): Ending {
   const zone = enclosingZone(query.name, index.blockZones) ?? '';
   const overlay = names.overlays.get(zone);
   const { record } = names.route(query.name);
+  const taker = record && answers(record, query) ? record.name : names.statedException(query.name);
   // Where records take only their own queries, one inside the zone has no place among `blockZones`.
-  const isTaken = record && isBeneath(baseOf(record.name), zone) && answers(record, query);
+  const isTaken = taker && isBeneath(baseOf(taker), zone);
   return overlay && !isTaken ? askOverlay(context, query, overlay) : askLayout(context, query);
 }
 

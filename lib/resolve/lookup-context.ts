@@ -42,7 +42,7 @@ function indexOf(model: LayoutModel, names: ClusterNames): LayoutIndex {
   return {
     blockZones: new Set([
       ...raw,
-      ...(isCurrent(model.platform) ? [] : names.records.map(({ name }) => baseOf(name))),
+      ...(isCurrent(model.platform) ? [] : names.recordZones),
       ...model.forwards.map(({ zone }) => zone),
       ...clusterTeams(teams).flatMap(({ zones }) => zones),
     ]),

@@ -1,4 +1,5 @@
 import { NodeCache, Target } from 'cluster-dns';
+import { find } from '../../platforms/synth';
 import { startNodeCache } from '../cache/servers';
 import { addressesOf, ask, coreDnsWithout } from '../harness';
 import { lookUp } from '../platforms/stand-in';
@@ -58,6 +59,8 @@ describe.each([
     { name: '*.cdn.example.com', cluster: Target.upstream() },
     { name: 'own.cdn.example.com', cluster: Target.addresses(FIXED) },
     { name: 'shop.example.com', public: Target.hostname('edge.example.net') },
+    { name: '*.img.example.com', public: Target.hostname('edge.example.net') },
+    { name: '*.own.img.example.com', cluster: Target.addresses(FIXED) },
     { name: '_dmarc.example.com', public: Target.text('v=DMARC1') },
   ];
   const table = [
@@ -69,6 +72,11 @@ describe.each([
     ['own.cdn.example.com', 'A', FIXED],
     ['a.own.cdn.example.com', 'A', PUBLIC],
     ['shop.example.com', 'A', PUBLIC],
+    ['SHOP.example.com', 'TXT', []],
+    ['a.shop.example.com', 'A', WEB],
+    ['img.example.com', 'A', WEB],
+    ['a.b.img.example.com', 'A', PUBLIC],
+    ['a.own.img.example.com', 'A', FIXED],
     ['_dmarc.example.com', 'A', WEB],
     ['other.example.com', 'TXT', ['ours']],
   ];
@@ -85,10 +93,7 @@ describe.each([
           teams: teams.length > 0 ? { site: [] } : {},
         });
         const isOurs = answer.length > 0 && answer !== PUBLIC;
-        expect([name, record !== undefined && record !== 'shop.example.com']).toEqual([
-          name,
-          isOurs,
-        ]);
+        expect([name, /^(?!shop|\*\.img)./.test(record ?? '')]).toEqual([name, isOurs]);
       }
     },
   );
@@ -103,6 +108,63 @@ test("an app repo takes its name from another's wildcard", async () => {
     ['www.example.com', 'A', PUBLIC],
     ['a.www.example.com', 'A', WEB],
   ]);
+});
+
+test("a name with only public addresses gives way to an app repo's record", async () => {
+  const many = Array.from({ length: 250 }, (_, n) => `n${n}.example.com`);
+  const { dns, objects } = await world.serve('k3s', {
+    zones: { public: ['example.com'] },
+    records: [
+      { name: '*.example.com', cluster: service('web') },
+      ...many.map((name) => ({ name, public: Target.addresses(PUBLIC) })),
+    ],
+    repo: [{ name: 'n1.example.com', cluster: Target.addresses(FIXED) }],
+  });
+  expect(find(objects, 'ConfigMap', 'coredns-custom').data).not.toHaveProperty([
+    'n1.example.com.server',
+  ]);
+  await expectAnswers(dns, [
+    ['n0.example.com', 'A', PUBLIC],
+    ['n1.example.com', 'A', FIXED],
+    ['n249.example.com', 'A', PUBLIC],
+    ['n250.example.com', 'A', WEB],
+  ]);
+});
+
+test.each(['self-managed', 'k3s'])(
+  "on %s, Target.upstream takes its name from a team's wildcard",
+  async (platform) => {
+    const published = { site: [{ name: '*.example.com', cluster: service('web') }] };
+    const { dns, layout } = await world.serve(platform, {
+      teams: teams.slice(1),
+      records: [
+        { name: 'www.example.com', cluster: Target.upstream() },
+        { name: 'own.example.com', cluster: Target.addresses(FIXED) },
+      ],
+      published,
+    });
+    await expectAnswers(dns, [
+      ['www.example.com', 'A', PUBLIC],
+      ['other.example.com', 'A', WEB],
+    ]);
+    for (const name of ['www', 'a.www', 'a.own'].map((label) => `${label}.example.com`)) {
+      const { outcome } = layout.resolve(`${name}.`, { teams: published });
+      expect([name, await lookUp(dns, name)]).toEqual([name, outcome === 'service' ? WEB : PUBLIC]);
+    }
+    expect(layout.team('site').takenZones).toEqual(['own.example.com', 'www.example.com']);
+  },
+);
+
+test('with no upstream, a wildcard keeps a name that has addresses in Route53', async () => {
+  const { dns } = await world.serve('self-managed', {
+    upstreams: 'none',
+    zones: { public: ['example.com'] },
+    records: [
+      { name: '*.example.com', cluster: service('web') },
+      { name: 'www.example.com', public: Target.addresses(PUBLIC) },
+    ],
+  });
+  await expectAnswers(dns, [['www.example.com', 'A', WEB]]);
 });
 
 describe.each([
@@ -158,6 +220,23 @@ describe.each([
     await expectAnswers(cache, [
       ['to0.example.net', 'A', PUBLIC],
       ['mail.example.net', 'MX', ['1 fixed.example.com']],
+    ]);
+  });
+
+  test("an ACME challenge's CNAME keeps its target, and does not replace it", async () => {
+    const [name, data] = ['_acme-challenge.example.net', 'token.apps.example.com'];
+    world.upstream.setRecords([
+      ...OUTSIDE_RECORDS,
+      { name, type: 'CNAME', data },
+      { name: data, type: 'TXT', data: 'token' },
+    ]);
+    const cache = await serve();
+    const [alias] = (await ask(cache, name, 'TXT')).answers;
+    expect(alias.data).toBe(data);
+    await ask(cache, name, 'A');
+    await expectAnswers(cache, [
+      [data, 'A', WEB],
+      [name, 'CNAME', [data]],
     ]);
   });
 
