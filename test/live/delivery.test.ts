@@ -92,8 +92,10 @@ test.each([
 });
 
 test("an app's records are escaped too, those added later included, unless helm is false", async () => {
+  // On an old server a wildcard is a template, which has braces.
+  const platform = Platform.k3s({ coreDnsVersion: '1.8.4' });
   const build = (chart, helm) =>
-    new DnsRecords(chart, 'dns', { platform: Platform.k3s(options), helm }).addRecord({
+    new DnsRecords(chart, 'dns', { platform, helm }).addRecord({
       name: '*.apps.example.com',
       cluster: Target.addresses('192.0.2.1'),
     });
@@ -104,7 +106,7 @@ test("an app's records are escaped too, those added later included, unless helm 
 
 test('cdk8s synth --format helm needs no prop', async () => {
   const root = join(__dirname, '../..');
-  const app = `${join(root, 'node_modules/.bin/tsx')} --tsconfig ${root}/tsconfig.json ${root}/examples/gke/cluster.ts`;
+  const app = `${join(root, 'node_modules/.bin/tsx')} --tsconfig ${root}/tsconfig.json ${root}/examples/busy-cluster/cluster.ts`;
   const synth = async (...flags) => {
     const cwd = scratchFolder('synth');
     const command = [join(root, 'node_modules/.bin/cdk8s'), 'synth', '--no-check-upgrade'];
