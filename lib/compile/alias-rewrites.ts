@@ -105,6 +105,9 @@ export function serverBehind(model: LayoutModel, { alias }: ClusterRecord): Forw
  */
 const ONE_TRY = directive('cancel', ['1900ms']);
 
+/** Such a Service can also close a loop, which goes this deep. A few at 1,000 take 70 MB. */
+const SERVICE_CONCURRENCY = 640;
+
 /** Looks up `targets` at another server, or else at this one. */
 export function aliasForwards(
   targets: readonly string[],
@@ -114,10 +117,13 @@ export function aliasForwards(
 ): Directive[] {
   // A refusal ends in SERVFAIL too, which clients retry.
   const next = canFail && surelyHas(server, 'forwardNext') ? [directive('next', ['REFUSED'])] : [];
+  const limit = canFail ? undefined : SERVICE_CONCURRENCY;
   return [
     ...(canFail ? [] : [ONE_TRY]),
     ...forwardZones(targets, server).map((zone) =>
-      behind ? forwardPlugin(behind, server, zone, next) : loopbackForward(server, zone, next),
+      behind
+        ? forwardPlugin(behind, server, zone, next)
+        : loopbackForward(server, zone, next, limit),
     ),
     // `next` needs another forward. This one covers no name, and past the last plugin is SERVFAIL.
     ...next.map(() => directive('forward', [guardZone('_none'), server.self])),
