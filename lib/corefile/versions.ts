@@ -81,6 +81,8 @@ export const SINCE = {
   autoFollowsLinks: '1.14.5',
   /** A zone file's wildcard no longer covers what is beneath a name that only has children. */
   wildcardStopsAtEmptyNames: '1.14.7',
+  /** A zone file no longer follows its CNAME to a name that it delegates. */
+  aliasStopsAtDelegation: '1.14.7',
   /** The zone of a server block may have capitals. */
   zonesInAnyCase: '1.14.7',
   forwardOverQuic: '1.15.0',

@@ -93,7 +93,8 @@ const LONGEST_CHAIN = 9;
 function lookUp(zone: Zone, { name, type }: Passage, server: Server): Ending {
   const { origin, byName, names, source } = zone;
   if (name === origin && (type === 'SOA' || type === 'NS')) return { end: 'unknown' };
-  const path = ancestry(name).filter((each) => isBeneath(each, origin));
+  const pathTo = (one: string): string[] => ancestry(one).filter((each) => isBeneath(each, origin));
+  const path = pathTo(name);
   const has = (owner: string, wanted: string): boolean =>
     !!byName.get(owner)?.some((record) => record.type === wanted);
   if ([origin, ...path].some((owner) => has(owner, 'DNAME'))) return { end: 'unknown' };
@@ -122,6 +123,8 @@ function lookUp(zone: Zone, { name, type }: Passage, server: Server): Ending {
     }
     records.push(cname);
     const alias: string = cname.data[0]?.toLowerCase() ?? '';
+    const isDelegated = pathTo(alias).some((owner) => has(owner, 'NS'));
+    if (isDelegated && server.since(SINCE.aliasStopsAtDelegation)) break;
     found = byName.get(alias);
     if (found === undefined) {
       const aliasAt = { source, line: cname.line };
