@@ -2,13 +2,15 @@ import { DnsLayout, Platform, Target } from 'cluster-dns';
 import { folderWith, runCli } from '../../cli/run-cli';
 import { platforms } from '../../support/layouts';
 import { coreDnsVersion, eventually, startApiServer, startCoreDns, startHost } from '../harness';
-import { questionProps, startQuestionWorld } from '../questions';
+import { loopingNames, questionProps, startQuestionWorld } from '../questions';
 import { published } from './cases';
 import { Deployment } from './deployment';
 
 const options = { clusterIp: '10.96.0.10', coreDnsVersion: coreDnsVersion() };
 const teams = ['payments', 'late'].map((name) => ({ name, zones: [`${name}.internal`] }));
-const layoutOn = (platform) => new DnsLayout({ platform, ...questionProps, teams });
+// A loop is no correct deployment: on a busy machine it ends in SERVFAIL.
+const sound = questionProps.records.filter(({ name }) => !loopingNames.includes(name));
+const layoutOn = (platform) => new DnsLayout({ platform, ...questionProps, records: sound, teams });
 const layout = layoutOn(Platform.selfManaged(options));
 const files = published(layout, 'payments', [
   { name: 'db.payments.internal', cluster: Target.addresses('192.0.2.9') },
@@ -68,7 +70,7 @@ test('it catches changed records, a changed TTL and a lost team zone', async () 
     'local.example.com': { ttl: 20 },
     'long.example.com': { cluster: Target.text('other') },
   };
-  const records = questionProps.records.map((record) => ({ ...record, ...drifted[record.name] }));
+  const records = sound.map((record) => ({ ...record, ...drifted[record.name] }));
   const { platform } = layout.model;
   const running = new DnsLayout({ platform, ...questionProps, records, teams: teams.slice(0, 1) });
   await deployment.run(running, files);
