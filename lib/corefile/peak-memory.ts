@@ -28,7 +28,7 @@ const PLUGIN_MIB: ReadonlyMap<string, number> = new Map(
     forward: 0.03,
     view: 0.026,
     file: 0.025,
-    template: 0.01,
+    template: 0.025,
   }),
 );
 
