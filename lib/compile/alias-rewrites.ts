@@ -7,7 +7,7 @@ import type { ClusterRecord } from '../plan/cluster-record';
 import { guardZone } from '../plan/guard-zone';
 import { rawTextMayAnswer } from '../plan/raw-text';
 import { snippetsOf } from '../platforms';
-import { forwardZones, loopbackForward } from './loop-guard';
+import { DEEPEST_LOOP, forwardZones, loopbackForward } from './loop-guard';
 import { matchesOf } from './record-templates';
 import { depthOf, recordsIn, type ZoneGroup } from './record-zones';
 import { forwardPlugin, pattern, rewriteEveryReply, type Server, surelyHas } from './server';
@@ -113,11 +113,12 @@ export function aliasForwards(
   targets: readonly string[],
   behind: Forwarder | undefined,
   server: Server,
-  canFail: boolean,
+  { canFail, isSuffix }: { canFail: boolean; isSuffix?: boolean },
 ): Directive[] {
   // A refusal ends in SERVFAIL too, which clients retry.
   const next = canFail && surelyHas(server, 'forwardNext') ? [directive('next', ['REFUSED'])] : [];
-  const limit = canFail ? undefined : SERVICE_CONCURRENCY;
+  const inCluster = isSuffix ? DEEPEST_LOOP : SERVICE_CONCURRENCY;
+  const limit = canFail ? undefined : inCluster;
   return [
     ...(canFail ? [] : [ONE_TRY]),
     ...forwardZones(targets, server).map((zone) =>

@@ -22,10 +22,10 @@ import {
 const MOST_ISOLATED_TARGETS = 100;
 
 /**
- * The limit for targets that a Service can turn into a loop. Each turn adds two CNAMEs to the reply, so
- * the cost grows with the square of the depth: at 1,000, one query takes seconds.
+ * The limit for templates and suffixes that a Service can turn into a loop. Each turn renames every CNAME
+ * so far, so the cost grows with the square of the depth: at 640, one query takes seconds and 50 MB.
  */
-const DEEPEST_LOOP = 256;
+export const DEEPEST_LOOP = 256;
 
 export interface GuardOptions {
   /** Those with a limit of their own. */

@@ -122,7 +122,7 @@ function plan(record: ClusterRecord, { model, server, options }: Context): Plan 
 
 function bodyOf(group: Group<ClusterRecord>, shared: Plan, context: Context): Directive[] {
   const { model, server, options } = context;
-  const { form, types, ttl, lacking, dependency, behind } = shared;
+  const { form, types, ttl, lacking, dependency, behind, isSuffix } = shared;
   const [{ alias, ttl: written }] = group;
   // The shared lines give empty answers the layout's TTL.
   const isCapped = alias !== undefined || ttl < Math.max(model.ttl, written);
@@ -147,7 +147,7 @@ function bodyOf(group: Group<ClusterRecord>, shared: Plan, context: Context): Di
     ...types.filter((type) => !OWNED_TYPES.includes(type)).map(leaveType),
     ...aliasRewrites(zones, server),
     ...templates,
-    ...aliasForwards(targets, behind, server, canFail(dependency)),
+    ...aliasForwards(targets, behind, server, { canFail: canFail(dependency), isSuffix }),
   ];
 }
 

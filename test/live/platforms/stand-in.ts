@@ -30,8 +30,12 @@ export function platformsOn(coreDnsVersion: string) {
 
 export const lookUp = async (server, name, type = 'A') => outcomeOf(await ask(server, name, type));
 
-export const peakMegabytes = ({ pid }) =>
-  Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
+/** Less the program's own file, which the kernel can drop and whose size depends on the build. */
+export function peakMegabytes({ pid }) {
+  const status = readFileSync(`/proc/${pid}/status`, 'utf8');
+  const [, peak, file] = /VmHWM:\s+(\d+).*RssFile:\s+(\d+)/s.exec(status).map(Number);
+  return (peak - file) / 1024;
+}
 
 /** The files that a kubelet would give a container of a workload's pod. */
 export function mountedFiles(
