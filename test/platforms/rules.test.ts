@@ -64,7 +64,7 @@ const cases = [
     { platform: Platform.selfManaged({ clusterIp: '10.96.0.10', importSnippets: true }) },
     { platform: selfManaged },
   ],
-  ['platform-memory', { platform: k3s, records: hosts(700) }, { records: hosts(400) }],
+  ['platform-memory', { platform: k3s, records: hosts(700) }, { records: hosts(300) }],
   [
     'platform-memory',
     { platform: k3s, records: hosts(700) },
