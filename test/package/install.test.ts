@@ -143,7 +143,15 @@ test(
     const manifest = { dependencies: { ...dependencies, 'cluster-dns': url }, devDependencies };
     writeFileSync(join(host, 'package.json'), JSON.stringify(manifest));
     const logs = await temporaryFolder();
-    await runIn(host, 'env', `npm_config_logs_dir=${logs}`, 'npm', 'install');
+    // A silent npm, as under `npm run -s`, leaves the packages out of its log too.
+    await runIn(
+      host,
+      'env',
+      `npm_config_logs_dir=${logs}`,
+      'npm_config_loglevel=notice',
+      'npm',
+      'install',
+    );
 
     // The log of the install that npm runs in its clone names each package that it unpacks.
     const logged = readdirSync(logs).map((file) => readFileSync(join(logs, file), 'utf8'));
