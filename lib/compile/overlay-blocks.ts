@@ -1,16 +1,13 @@
 import { directive, type Directive, type ServerBlock } from '../corefile/tree';
-import { isWithin, selfAndAncestors } from '../dns/name';
+import { isWithin } from '../dns/name';
 import { formatServerAddress } from '../dns/server-address';
-import { DEFAULT_MAX_CONCURRENT } from '../model/forward';
 import type { LayoutModel } from '../model/layout-props';
 import { cacheSettings } from '../model/settings';
 import { namesOf, type Overlay } from '../plan/cluster-names';
 import type { ClusterRecord } from '../plan/cluster-record';
 import {
-  exactStem,
   LONGEST_OVERLAID,
   OVERLAY_TTL,
-  overlayTag,
   renamedZone,
   RETRY_PORTS,
   stemOf,
@@ -18,6 +15,7 @@ import {
 } from '../plan/overlay-names';
 import { keepUncached } from './dnsmasq-safety';
 import { guardBlock, hideGuards } from './loop-guard';
+import { FILES_PORT } from './overlay-readers';
 import { LEAVE_LONG_NAMES, renameByType, restoreName } from './overlay-rewrites';
 import { describeRecord } from './presentation';
 import { recordTemplates } from './record-templates';
@@ -31,23 +29,15 @@ import {
   forwardToService,
   LOOPBACK,
   MOST_METERED_ZONES,
-  pattern,
-  rewriteEveryReply,
   type Server,
   SMALL_CACHE,
   surelyHas,
 } from './server';
-import { overlayFolder, TEAM_ZONE_CONCURRENCY, watchedFolder } from './team-blocks';
+import { TEAM_ZONE_CONCURRENCY } from './team-blocks';
 
 // A zone that teams lay their records over has two blocks. The first renames each query as
 // `plan/overlay-names.ts` describes, and offers it to the teams' files. What they lack goes over loopback
 // to the second, which restores the name and answers as if there were no grant.
-
-/**
- * Where cluster DNS reads the files itself, it does so on this port. In the first block, its cache
- * would keep an alias's addresses that were cut to fit one client's reply, and give those to all.
- */
-const FILES_PORT = 1055;
 
 /** Cluster DNS's blocks for one such zone. Without a `teamServer`, it asks `localOverlayFiles`. */
 export function overlayBlocks(
@@ -130,57 +120,6 @@ function renamedZones(names: readonly string[], renamed: string): string[] {
     .flatMap((name) => TYPE_LABELS.map((label) => `${stemOf(name)}.${label}.${renamed}`));
 }
 
-/** The blocks in which cluster DNS does a team server's part itself. */
-export function localOverlayFiles(model: LayoutModel, server: Server): ServerBlock[] {
-  const overlays = [...namesOf(model).overlays.values()];
-  if (overlays.length === 0) return [];
-  const local = { ...server, port: FILES_PORT };
-  const bind = directive('bind', [LOOPBACK]);
-  const lookUp = forwardToService(server.self, DEFAULT_MAX_CONCURRENT);
-  return [
-    ...overlays.map((overlay) => overlayFileBlock(overlay, local, server.self, [bind])),
-    ...['.', model.clusterDomain].map((zone) => ({
-      comment: "The targets of those records' aliases",
-      zones: [zone],
-      port: FILES_PORT,
-      body: [bind, directive('errors'), ...refusalsAsFailures(server), lookUp],
-    })),
-  ];
-}
-
-/** Answers the renamed queries from the teams' files, and sends the others to `undeclared`. */
-export function overlayFileBlock(
-  overlay: Overlay,
-  server: Server,
-  undeclared: string | undefined,
-  more: readonly Directive[],
-): ServerBlock {
-  return {
-    comment: `Records over ${overlay.zone}`,
-    zones: [renamedZone(overlay.zone)],
-    port: server.port,
-    body: [
-      ...more,
-      directive('errors'),
-      overlayAuto(overlay, server),
-      ...(undeclared ? [forwardToService(undeclared, TEAM_ZONE_CONCURRENCY)] : []),
-    ],
-  };
-}
-
-/**
- * A zone file passes on its target's SERVFAIL, but takes REFUSED for an empty answer. The `rcode`
- * rule needs a record in the reply, and EDNS makes sure of one.
- * @see https://github.com/coredns/coredns/blob/v1.13.1/plugin/file/lookup.go
- */
-export function refusalsAsFailures(server: Server): Directive[] {
-  if (!surelyHas(server, 'rewriteRcode')) return [];
-  return [
-    rewriteEveryReply('rcode', 'REFUSED', 'SERVFAIL'),
-    directive('rewrite', ['stop', 'edns0', 'nsid', 'set']),
-  ];
-}
-
 function briefly({ cache }: LayoutModel, isUncached: boolean): CacheChanges {
   const { maxTtl, maxNegativeTtl } = cacheSettings(cache);
   return {
@@ -191,32 +130,6 @@ function briefly({ cache }: LayoutModel, isUncached: boolean): CacheChanges {
     // A Service's address has a TTL of 0 in its last second in the root block's cache.
     minTtl: isUncached ? 0 : 1,
   };
-}
-
-/** Loads the files of an overlay's teams, each as the zone that its key names. */
-function overlayAuto(overlay: Overlay, server: Server): Directive {
-  const { zone, teams } = overlay;
-  const renamed = renamedZone(zone);
-  // Each zone of a team lists the team's whole folder at every scan.
-  const seconds = 2 * Math.ceil(Math.max(...teams.map(({ zones }) => zones.length)) / 50);
-  const files = [keysOf(overlay), `{1}.${renamed}`];
-  return directive(
-    'auto',
-    [renamed],
-    [
-      directive('directory', [watchedFolder(overlayFolder(overlay), server), ...files]),
-      directive('reload', [`${seconds}s`]),
-    ],
-  );
-}
-
-/** A pattern for the keys that matter in a zone. Of the zones above, few do, and each one costs. */
-function keysOf({ zone, layers }: Overlay): string {
-  const tags = layers.map(overlayTag).join('|');
-  if (layers.length === 1) return `^(.+)\\.${tags}$`;
-  const above = selfAndAncestors(zone).filter((name) => isWithin(name, layers.at(-1) ?? zone));
-  const stems = [`.+\\.${pattern(zone)}`, ...[exactStem(zone), ...above].map(pattern)];
-  return `^((?:${stems.join('|')})\\.[a-z]+)\\.(?:${tags})$`;
 }
 
 /** So many health checks in a row that one replica which hangs, beside one that works, does not fail them. */

@@ -9,7 +9,8 @@ import { RETRY_PORTS } from '../plan/overlay-names';
 import { assumedDnsAddress } from '../plan/platform-addresses';
 import { profileOf } from '../platforms';
 import { NAME_EXISTS } from './alias-rewrites';
-import { overlayFileBlock, refusalsAsFailures } from './overlay-blocks';
+import { DEEPEST_LOOP } from './loop-guard';
+import { overlayFileBlocks, refusalsAsFailures } from './overlay-readers';
 import { processPlugins } from './root-block';
 import {
   commonPlugins,
@@ -22,11 +23,28 @@ import {
 } from './server';
 import { TEAM_ZONE_CONCURRENCY, teamBlocks } from './team-blocks';
 
-/** The lookups that one team's aliases may have in flight, over all replicas. It also ends an alias loop. */
+/** The lookups that one team's aliases may have in flight, over all replicas. */
 const TEAM_CONCURRENCY = (5 / 8) * TEAM_ZONE_CONCURRENCY;
 const LEAST_CONCURRENCY = 16;
 /** Each lookup is compared with the view of every lane. Past this many teams, some share one. */
 const MOST_LANES = 64;
+
+/**
+ * An ExternalName Service or a record can lead a lookup back here. So each turn makes the query 32 bytes
+ * longer, with an EDNS option that servers ignore, and one that has grown too long fails. A limit on
+ * queries in flight would end the loop too, but only after seconds of work for cluster DNS.
+ * @see https://github.com/coredns/coredns/blob/v1.13.1/plugin/pkg/upstream/upstream.go
+ */
+const COUNT_TURN = directive('rewrite', [
+  'continue',
+  'edns0',
+  'local',
+  'append',
+  '0xffee',
+  `0x${'00'.repeat(28)}`,
+]);
+/** Above any client's query, and one turn below the 512 bytes that CoreDNS reads of one. */
+const LONGEST_QUERY = 448;
 
 /**
  * The Corefile of the small CoreDNS that serves team zones where the cluster's is not ours. It
@@ -43,16 +61,21 @@ export function teamServerCorefile(model: LayoutModel, replicas: number): Corefi
   const names = namesOf(model);
   // Where the address is not stated, the pod's resolv.conf has it.
   const { clusterIp } = model.platform;
-  const maxConcurrent = Math.max(Math.floor(TEAM_CONCURRENCY / replicas), LEAST_CONCURRENCY);
+  const hasViews = versionHas(server.version, 'view');
+  const limitOf = (inCluster: boolean): number => {
+    const all = inCluster && !hasViews ? DEEPEST_LOOP : TEAM_CONCURRENCY;
+    return Math.max(Math.floor(all / replicas), LEAST_CONCURRENCY);
+  };
   const block = (zones: readonly string[], more: Directive[] = []): ServerBlock => ({
     zones,
     port: server.port,
     body: [
       ...more,
       ...commonPlugins(server, { metrics: zones.length <= MOST_METERED_ZONES }),
+      ...(hasViews && zones[0] !== '.' ? [COUNT_TURN] : []),
       ...refusalsAsFailures(server),
       forwardPlugin(
-        { to: clusterIp ? [clusterIp] : [], maxConcurrent },
+        { to: clusterIp ? [clusterIp] : [], maxConcurrent: limitOf(zones[0] !== '.') },
         {
           ...server,
           // A root block of ours does that itself. In an alias loop, each turn would double the work.
@@ -65,7 +88,7 @@ export function teamServerCorefile(model: LayoutModel, replicas: number): Corefi
 
   // A team's block names its lane in a view. The lookups for its aliases inherit that as metadata, and
   // so reach blocks, and limits, that no other team uses.
-  const hasLanes = names.teams.length > 1 && versionHas(server.version, 'view');
+  const hasLanes = names.teams.length > 1 && hasViews;
   const lanes = new Map(
     hasLanes ? names.teams.map(({ name }, n) => [name, `lane${n % MOST_LANES}`]) : [],
   );
@@ -90,12 +113,22 @@ export function teamServerCorefile(model: LayoutModel, replicas: number): Corefi
       .filter((zone) => names.route(zone).authority.kind !== 'team'),
   ]);
   const health = names.overlays.size > 0 ? [HEALTH_CHECK] : [];
+  const endOfLoops = {
+    comment: 'Ends an alias loop',
+    zones: [...inCluster],
+    port: server.port,
+    body: [
+      view('loop', 'size()', '>', `${LONGEST_QUERY}`),
+      directive('template', ['ANY', 'ANY', '.'], [directive('rcode', ['SERVFAIL'])]),
+    ],
+  };
   return [
+    ...(hasViews ? [endOfLoops] : []),
     ...laneBlocks,
     block(['.'], [...processPlugins(server), ...health]),
     block([...inCluster]),
     ...teamBlocks(names.teams, server, marksOf),
-    ...overlayFileBlocks(model, server, marksOf),
+    ...overlayServerBlocks(model, server, marksOf),
   ];
 }
 
@@ -107,7 +140,7 @@ const HEALTH_CHECK = directive(
 );
 
 /** Answers the renamed queries for zones that teams lay their records over. */
-function overlayFileBlocks(
+function overlayServerBlocks(
   model: LayoutModel,
   server: Server,
   marksOf: (team: string) => Directive[],
@@ -116,16 +149,16 @@ function overlayFileBlocks(
   if (overlays.length === 0) return [];
   const hasNext = coreDnsSurelyHas(model.platform, 'forwardNext');
   // `auto` refuses other names by itself only where no plugin, such as `view`, comes after it.
-  const hasViews = overlays.some(({ teams }) => marksOf(teams[0].name).length > 0);
-  const needsRefuser = hasNext && (hasViews || !versionHas(server.version, 'lastFileRefuses'));
+  const hasLanes = overlays.some(({ teams }) => marksOf(teams[0].name).length > 0);
+  const needsRefuser = hasNext && (hasLanes || !versionHas(server.version, 'lastFileRefuses'));
   const { address, port } = NO_UPSTREAM;
   const refuser = needsRefuser ? `${address}:${port}` : undefined;
   // With `next`, cluster DNS takes back what this server refuses. Without, it must be asked again.
   const undeclared = hasNext ? refuser : assumedDnsAddress(model.platform);
   const refusal = directive('template', ['ANY', 'ANY'], [directive('rcode', ['REFUSED'])]);
   return [
-    ...overlays.map((overlay) =>
-      overlayFileBlock(overlay, server, undeclared, [
+    ...overlays.flatMap((overlay) =>
+      overlayFileBlocks(overlay, model, server, undeclared, [
         ...marksOf(overlay.teams[0].name),
         // Cluster DNS would take an alias's NXDOMAIN for an undeclared name.
         ...(hasNext ? [NAME_EXISTS] : []),

@@ -55,6 +55,8 @@ export class ClusterNames {
   readonly records: readonly ClusterRecord[];
   /** The names that wildcards leave alone: by `Target.upstream`, or for their addresses in Route53. */
   readonly exceptions: readonly DnsRecord[];
+  /** The names that have addresses in Route53 alone, where pods can look them up. */
+  readonly hostedOnly: ReadonlySet<string>;
   readonly forwards: readonly Forward[];
   /** Those whose zones cluster DNS serves. */
   readonly teams: readonly Team[];
@@ -83,17 +85,20 @@ export class ClusterNames {
     }
     this.zones.set(model.clusterDomain, { kind: 'kubernetes' });
     this.addOverlays();
-    this.exceptions = this.exceptionsAmong(model);
+    // With no upstream, a wildcard's answer is the only one to be had.
+    const isReached = ({ name }: DnsRecord): boolean =>
+      model.upstreams !== 'none' || this.route(name).authority.kind !== 'upstream';
+    const hosted = records.filter((one) => !one.cluster && hasHostedAddresses(one));
+    this.hostedOnly = new Set(hosted.filter(isReached).map(({ name }) => name));
+    this.exceptions = this.exceptionsAmong(records);
     for (const { name } of this.exceptions) this.byName.set(name, null);
   }
 
-  private exceptionsAmong({ records, upstreams }: LayoutContent): DnsRecord[] {
+  private exceptionsAmong(records: readonly DnsRecord[]): DnsRecord[] {
     const found = records.filter((source) => {
       const isExplicit = isLeftUpstream(source);
-      if (!isExplicit && (source.cluster || !hasHostedAddresses(source))) return false;
+      if (!isExplicit && (source.cluster || !this.hostedOnly.has(source.name))) return false;
       const { record, authority } = this.route(source.name);
-      // With no upstream, the wildcard's answer is the only one to be had.
-      if (!isExplicit && authority.kind === 'upstream' && upstreams === 'none') return false;
       if (record) return record.name !== source.name;
       // Another repo may have the wildcard.
       return isExplicit && authority.kind === 'upstream';
@@ -125,8 +130,7 @@ export class ClusterNames {
 
   /** The name with `Target.upstream` that covers a name most closely. */
   statedException(name: string): string | undefined {
-    const covering = [name, ...selfAndAncestors(parentOf(name)).map((zone) => `*.${zone}`)];
-    return covering.find((one) => this.byName.get(one) === null && this.stated.has(one));
+    return covering(name).find((one) => this.byName.get(one) === null && this.stated.has(one));
   }
 
   /** A wildcard reaches down as far as the next forward or team zone, and no further. */
@@ -147,6 +151,11 @@ export class ClusterNames {
     }
     return { record: record ?? undefined, authority, ...(overlay && { overlay }) };
   }
+}
+
+/** The names of the records that could answer for a name, the most specific first. */
+export function covering(name: string): string[] {
+  return [name, ...selfAndAncestors(parentOf(name)).map((zone) => `*.${zone}`)];
 }
 
 /** The index of a model, made once. */

@@ -2,7 +2,7 @@ import { baseOf, enclosingZone, isBeneath, isWithin, LONGEST_NAME } from '../dns
 import { DECLARED_TYPES, fieldsOf, isAddressType } from '../dns/record-types';
 import type { Forward } from '../model/forward';
 import type { Team } from '../model/team';
-import { leavesCname, type Overlay, OWNED_TYPES, typesOf } from '../plan/cluster-names';
+import { covering, leavesCname, type Overlay, OWNED_TYPES, typesOf } from '../plan/cluster-names';
 import { aliasTarget, type ClusterRecord } from '../plan/cluster-record';
 import { DATA_TYPES, LONGEST_OVERLAID } from '../plan/overlay-names';
 import { forwardsOtherTypes, isCurrent } from '../plan/record-forms';
@@ -34,11 +34,17 @@ function askOverlay(
   if (!isForTeams || name.length > LONGEST_OVERLAID) return askLayout(context, query);
   const titleOf = (some: readonly Team[]): string => some.map((team) => team.name).join(', ');
   query.step('team', `Team ${titleOf(teams)} lays its records over the zone ${zone}.`);
+  const { names } = context;
+  const candidates = covering(name);
+  const hosted = candidates.findIndex(
+    (one) => names.hostedOnly.has(one) && names.route(one).overlay?.zone === zone,
+  );
+  const hidden = hosted >= 0 && isAddressType(type) ? candidates.slice(hosted + 1) : [];
   const found = teams
     .flatMap((team) =>
       layers.flatMap((layer) => context.teamRecords(team.name, layer)?.find(name) ?? []),
     )
-    .filter((record) => answers(record, query));
+    .filter((record) => answers(record, query) && !hidden.includes(record.name));
   // The most specific wins, and of equals the last team's.
   const depthOf = (record: ClusterRecord): number => baseOf(record.name).length;
   const record = found.sort((a, b) => depthOf(a) - depthOf(b)).at(-1);

@@ -1,7 +1,7 @@
 import { NodeCache, Target } from 'cluster-dns';
 import { find } from '../../platforms/synth';
 import { startNodeCache } from '../cache/servers';
-import { addressesOf, ask, coreDnsWithout } from '../harness';
+import { addressesOf, ask, coreDnsWithout, eventually } from '../harness';
 import { lookUp } from '../platforms/stand-in';
 import { expectAnswers } from '../questions';
 import { current, OUTSIDE, OUTSIDE_RECORDS, PUBLIC, service, useWorld, WEB } from './world';
@@ -154,6 +154,90 @@ test.each(['self-managed', 'k3s'])(
     expect(layout.team('site').takenZones).toEqual(['own.example.com', 'www.example.com']);
   },
 );
+
+test.each([
+  ['self-managed', coreDnsWithout('view')],
+  ['self-managed', current],
+  ['k3s', current],
+])(
+  "on %s %s, a team's wildcard leaves alone a name with only public addresses",
+  async (platform, version) => {
+    const fixed = Target.addresses(FIXED);
+    const published = {
+      site: [
+        { name: '*.example.com', cluster: service('web') },
+        { name: 'taken.example.com', cluster: fixed },
+        { name: '*.own.img.example.com', cluster: fixed },
+      ],
+    };
+    const hosted = ['www', 'taken', '*.img', 'cdn.own.img', '*'];
+    const { dns, layout } = await world.serve(platform, {
+      version,
+      teams,
+      zones: { public: ['example.com'] },
+      records: hosted.map((label) => ({
+        name: `${label}.example.com`,
+        public: Target.addresses(PUBLIC),
+      })),
+      published,
+    });
+    const expected = {
+      www: PUBLIC,
+      'a.www': WEB,
+      taken: FIXED,
+      img: WEB,
+      'a.b.img': PUBLIC,
+      'a.own.img': FIXED,
+      'cdn.own.img': PUBLIC,
+      other: WEB,
+    };
+    const rows = Object.entries(expected).map(([label, to]) => [`${label}.example.com`, 'A', to]);
+    await eventually(() => expectAnswers(dns, rows));
+    const options = {
+      teams: published,
+      services: [{ name: 'web', namespace: 'prod', addresses: WEB }],
+    };
+    expect(rows.map(([name]) => [name, 'A', layout.resolve(`${name}.`, options).values])).toEqual(
+      rows,
+    );
+  },
+);
+
+test.each([
+  ['k3s', current],
+  ['k3s', '1.11.3'],
+  ['the EKS add-on', current],
+])("on %s %s, a team's alias loop ends after a few turns", async (platform, version) => {
+  const name = `loop-${platform.length}-${version.replaceAll('.', '-')}`;
+  await world.api.createExternalNameService({
+    name,
+    namespace: 'prod',
+    externalName: 'service.shop.internal',
+  });
+  const { dns, servers } = await world.serve(platform, {
+    version,
+    queryLog: 'all',
+    teams: [
+      { name: 'shop', zones: ['shop.internal'] },
+      { name: 'blog', zones: ['blog.internal'] },
+    ],
+    records: [{ name: 'back.example.com', cluster: Target.hostname('record.shop.internal') }],
+    published: {
+      shop: [
+        { name: 'service.shop.internal', cluster: service(name) },
+        { name: 'record.shop.internal', cluster: Target.hostname('back.example.com') },
+        { name: 'web.shop.internal', cluster: service('web') },
+      ],
+    },
+  });
+  await eventually(() => expectAnswers(dns, [['web.shop.internal', 'A', WEB]]));
+  for (const looping of ['service.shop.internal', 'record.shop.internal']) {
+    expect(addressesOf(await ask(dns, looping, 'A', { retryTruncated: false }))).toEqual([]);
+    const turns = () => servers[0].logs().split(`"A IN ${looping}.`).length - 1;
+    await eventually(() => expect(turns()).toBeGreaterThan(3));
+    expect(turns()).toBeLessThan(40);
+  }
+});
 
 test('with no upstream, a wildcard keeps a name that has addresses in Route53', async () => {
   const { dns } = await world.serve('self-managed', {

@@ -1,0 +1,146 @@
+import { chunked, groupBy } from '../base/collections';
+import { directive, type Directive, type ServerBlock } from '../corefile/tree';
+import { isWildcard, isWithin, selfAndAncestors } from '../dns/name';
+import { DEFAULT_MAX_CONCURRENT } from '../model/forward';
+import type { LayoutModel } from '../model/layout-props';
+import { namesOf, type Overlay } from '../plan/cluster-names';
+import {
+  ADDRESSES,
+  exactStem,
+  LONGEST_OVERLAID,
+  overlayTag,
+  renamedZone,
+  stemOf,
+} from '../plan/overlay-names';
+import { depthOf } from './record-zones';
+import {
+  forwardToService,
+  LOOPBACK,
+  pattern,
+  rewriteEveryReply,
+  type Server,
+  surelyHas,
+} from './server';
+import { overlayFolder, TEAM_ZONE_CONCURRENCY, watchedFolder } from './team-blocks';
+
+// The blocks that read the files of teams whose records lie over a zone, in a team server or in cluster DNS.
+
+/**
+ * Where cluster DNS reads the files itself, it does so on this port. In the zone's own block, its cache
+ * would keep an alias's addresses that were cut to fit one client's reply, and give those to all.
+ */
+export const FILES_PORT = 1055;
+
+/** The blocks in which cluster DNS does a team server's part itself. */
+export function localOverlayFiles(model: LayoutModel, server: Server): ServerBlock[] {
+  const overlays = [...namesOf(model).overlays.values()];
+  if (overlays.length === 0) return [];
+  const local = { ...server, port: FILES_PORT };
+  const bind = directive('bind', [LOOPBACK]);
+  const lookUp = forwardToService(server.self, DEFAULT_MAX_CONCURRENT);
+  return [
+    ...overlays.flatMap((overlay) => overlayFileBlocks(overlay, model, local, server.self, [bind])),
+    ...['.', model.clusterDomain].map((zone) => ({
+      comment: "The targets of those records' aliases",
+      zones: [zone],
+      port: FILES_PORT,
+      body: [bind, directive('errors'), ...refusalsAsFailures(server), lookUp],
+    })),
+  ];
+}
+
+/** Answers the renamed queries from the teams' files, and sends the others to `undeclared`. */
+export function overlayFileBlocks(
+  overlay: Overlay,
+  model: LayoutModel,
+  server: Server,
+  undeclared: string | undefined,
+  more: readonly Directive[],
+): ServerBlock[] {
+  const renamed = renamedZone(overlay.zone);
+  const block = (comment: string, zones: string[], keys: string): ServerBlock => ({
+    comment,
+    zones,
+    port: server.port,
+    body: [
+      ...more,
+      directive('errors'),
+      overlayAuto(overlay, keys, server),
+      ...(undeclared ? [forwardToService(undeclared, TEAM_ZONE_CONCURRENCY)] : []),
+    ],
+  });
+  const tags = overlay.layers.map(overlayTag).join('|');
+  return [
+    block(`Records over ${overlay.zone}`, [renamed], keysOf(overlay)),
+    // Such a block loads only the files at and beneath its names, and so no wildcard above them.
+    ...hostedGroups(overlay, model).map((names) => {
+      const stems = names.map(stemOf);
+      return block(
+        'Names with addresses in Route53, which no wildcard of a team covers',
+        stems.map((stem) => `${stem}.${ADDRESSES}.${renamed}`),
+        `^((?:.+\\.)?(?:${stems.map(pattern).join('|')})\\.${ADDRESSES})\\.(?:${tags})$`,
+      );
+    }),
+  ];
+}
+
+/** From 1.13.2, CoreDNS refuses a pattern of over 10,000 characters. */
+const LONGEST_LIST = 9000;
+
+/** An overlay's names that have addresses in Route53 alone. None of a group lies beneath another. */
+function hostedGroups(overlay: Overlay, model: LayoutModel): string[][] {
+  const names = namesOf(model);
+  const top = overlay.layers.at(-1);
+  const hosted = [...names.hostedOnly].filter(
+    (name) =>
+      names.route(name).overlay === overlay &&
+      name.length <= LONGEST_OVERLAID &&
+      name !== top &&
+      name !== `*.${top}`,
+  );
+  return [...groupBy(hosted, (name) => isWildcard(name) && depthOf(name)).values()].flatMap(
+    (group) => {
+      const longest = group.reduce((most, name) => Math.max(most, pattern(stemOf(name)).length), 0);
+      return chunked(group, Math.floor(LONGEST_LIST / (longest + 1)));
+    },
+  );
+}
+
+/**
+ * A zone file passes on its target's SERVFAIL, but takes REFUSED for an empty answer. The `rcode`
+ * rule needs a record in the reply, and EDNS makes sure of one.
+ * @see https://github.com/coredns/coredns/blob/v1.13.1/plugin/file/lookup.go
+ */
+export function refusalsAsFailures(server: Server): Directive[] {
+  if (!surelyHas(server, 'rewriteRcode')) return [];
+  return [
+    rewriteEveryReply('rcode', 'REFUSED', 'SERVFAIL'),
+    directive('rewrite', ['stop', 'edns0', 'nsid', 'set']),
+  ];
+}
+
+/** Loads those of the teams' files whose keys match, each as the zone that its key names. */
+function overlayAuto(overlay: Overlay, keys: string, server: Server): Directive {
+  const { zone, teams } = overlay;
+  const renamed = renamedZone(zone);
+  // Each zone of a team lists the team's whole folder at every scan.
+  const seconds = 2 * Math.ceil(Math.max(...teams.map(({ zones }) => zones.length)) / 50);
+  const files = [keys, `{1}.${renamed}`];
+  return directive(
+    'auto',
+    [renamed],
+    [
+      directive('directory', [watchedFolder(overlayFolder(overlay), server), ...files]),
+      directive('reload', [`${seconds}s`]),
+    ],
+  );
+}
+
+/** A pattern for the keys that matter in a zone. Of the zones above, few do, and each one costs. */
+function keysOf({ zone, layers }: Overlay): string {
+  const tags = layers.map(overlayTag).join('|');
+  if (layers.length === 1) return `^(.+)\\.${tags}$`;
+  const above = selfAndAncestors(zone).filter((name) => isWithin(name, layers.at(-1) ?? zone));
+  const stems = [`.+\\.${pattern(zone)}`, ...[exactStem(zone), ...above].map(pattern)];
+  return `^((?:${stems.join('|')})\\.[a-z]+)\\.(?:${tags})$`;
+}
