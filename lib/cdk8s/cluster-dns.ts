@@ -5,21 +5,18 @@ import { throwOnErrors } from '../base/finding';
 import { readOrThrow } from '../base/read';
 import { showWarnings } from '../base/warnings';
 import * as s from '../dns/schema';
-import {
-  type Apply,
-  applyCommand,
-  type ApplyOptions,
-  readApplyOptions,
-} from '../kubernetes/apply-command';
+import { applyCommand, type ApplyOptions, readApplyOptions } from '../kubernetes/apply-command';
 import type { CoreDnsProps } from '../kubernetes/coredns/props';
 import type { Manifest } from '../kubernetes/manifest';
 import type { NodeCacheRunProps } from '../kubernetes/node-cache/props';
 import type { NodesRunProps } from '../kubernetes/nodes';
 import type { PlatformRunProps } from '../kubernetes/platform-props';
 import { runEntries } from '../kubernetes/run-props';
-import { applySteps, clusterObjects } from '../layout/cluster-objects';
+import { isShared } from '../kubernetes/shared-config-map';
+import { signed, type Writer } from '../kubernetes/writer';
+import { clusterObjects } from '../layout/cluster-objects';
 import { type DnsLayout, modelOf } from '../layout/dns-layout';
-import type { LayoutModel } from '../model/layout-props';
+import { statedVersion } from '../plan/coredns-version';
 import { addObject, chartOf, ownObjects, writersOf } from './chart';
 import { escapeForHelm, type HelmProps, isForHelm, NOT_RENDERED } from './helm';
 
@@ -37,7 +34,7 @@ export class ClusterDns extends Construct {
   readonly objects: readonly ApiObject[];
   /** Whether the objects are escaped for Helm, as given or detected. */
   readonly helm: boolean;
-  private readonly model: LayoutModel;
+  private readonly layoutName: string;
 
   constructor(scope: Construct, id: string, props: ClusterDnsProps) {
     const chart = chartOf(scope);
@@ -47,24 +44,33 @@ export class ClusterDns extends Construct {
     refuseSecondWriters(manifests, chart);
 
     const helm = isForHelm(chart, run);
-    const written = helm
-      ? manifests.map((each) => escapeForHelm(each, `${each.kind}:${each.metadata.name}`))
-      : manifests;
+    const writer: Writer = {
+      kind: 'layout',
+      name: model.name,
+      construct: `${scope.node.path}/${id}`,
+      platform: model.platform.kind,
+      coreDnsVersion: statedVersion(model.platform),
+      externalPlugins: model.rawCorefile?.externalPlugins?.slice(),
+    };
+    // The layout's labels tell whose the other objects are.
+    const first = manifests.find(({ kind }) => kind.includes('Config')) ?? manifests[0];
+    const written = manifests
+      .map((each) => (each === first || isShared(each) ? signed(each, writer) : each))
+      .map((each) => (helm ? escapeForHelm(each, `${each.kind}:${each.metadata.name}`) : each));
 
     super(scope, id);
     this.helm = helm;
-    this.model = model;
+    this.layoutName = model.name;
     this.objects = written.map((manifest) => addObject(this, manifest));
     showWarnings(this.node.root, [...props.layout.warnings, ...warnings]);
   }
 
-  /** The shell command that applies this layout's objects and deletes those it no longer has. */
+  /** The call of `cluster-dns apply` that deploys this layout's objects, and deletes those it no longer has. */
   applyCommand(options?: ApplyOptions): string {
-    if (this.helm && readApplyOptions(options).path === undefined) return NOT_RENDERED;
-    const synth = { outdir: App.of(this).outdir, isEmpty: this.objects.length === 0 };
-    const { model } = this;
-    const steps = (apply: Apply): string[] => applySteps(model, apply);
-    return applyCommand(model.name, steps, synth, options);
+    const read = readApplyOptions(options);
+    if (this.helm && read.path === undefined) return NOT_RENDERED;
+    const unsigned = this.objects.length === 0 ? ['--empty-layout', this.layoutName] : [];
+    return applyCommand(App.of(this).outdir, read, unsigned);
   }
 }
 

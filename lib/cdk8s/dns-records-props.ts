@@ -28,7 +28,7 @@ export interface DnsRecordsProps extends HelmProps {
   readonly records?: readonly RecordProps[];
   /**
    * With `platform`, a name that no other repo in the cluster uses. It names the field manager.
-   * @default - none, and `applyCommand` asks for one
+   * @default 'default'
    */
   readonly publisher?: string;
   /**
@@ -64,7 +64,7 @@ export const propsSchema = s.props({
 export function publicationOf(props: DnsRecordsProps): Publication {
   const { grant, platform, clusterDomain, ttl, acknowledge } = props;
   if (platform !== undefined && grant === undefined) {
-    return throughHook({ platform, clusterDomain, ttl, acknowledge });
+    return throughHook({ platform, clusterDomain, ttl, acknowledge }, props.publisher);
   }
   if (platform !== undefined || grant === undefined) {
     const message = 'the records need either a grant or a platform, and not both.';

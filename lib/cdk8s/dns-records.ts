@@ -4,14 +4,15 @@ import { collect, refuse } from '../base/finding';
 import { readOrThrow } from '../base/read';
 import { showWarnings } from '../base/warnings';
 import { settle } from '../checks/acknowledge';
-import { type ApplyOptions, readApplyOptions, serverSideApply } from '../kubernetes/apply-command';
-import { snippetSteps, unlessEmpty } from '../kubernetes/shared-config-map';
+import { applyCommand, type ApplyOptions, readApplyOptions } from '../kubernetes/apply-command';
+import { unlessEmpty } from '../kubernetes/shared-config-map';
+import { signed } from '../kubernetes/writer';
 import { DnsLayout } from '../layout/dns-layout';
 import type { Compiled, Publication } from '../layout/publication';
 import type { Acknowledgement } from '../model/acknowledgement';
 import { type Grant, readGrant } from '../model/grant';
 import type { RecordProps } from '../model/record';
-import { addObject, chartOf, objectsIn, ownObjects, writersOf } from './chart';
+import { addObject, chartOf, ownObjects, writersOf } from './chart';
 import { type DnsRecordsProps, propsSchema, publicationOf } from './dns-records-props';
 import { escapeForHelm, isForHelm, NOT_RENDERED } from './helm';
 import {
@@ -60,7 +61,6 @@ export class DnsRecords extends Construct {
   /** The grant that it publishes under, if any. */
   readonly grant?: Grant;
   private readonly publication: Publication;
-  private readonly publisher?: string;
   private readonly records: RecordProps[];
   private readonly hostSources: HostSource[] = [];
   private readonly acknowledge: readonly Acknowledgement[];
@@ -79,19 +79,19 @@ export class DnsRecords extends Construct {
       const data = unlessEmpty(this.compile().data);
       return helm ? escapeForHelm(data, 'records') : data;
     };
-    const manifest = publication.manifest(Lazy.any({ produce }));
+    const writer = { ...publication.writer, construct: `${scope.node.path}/${id}` };
+    const manifest = signed(publication.manifest(Lazy.any({ produce })), writer);
 
     super(scope, id);
     this.helm = helm;
     this.grant = read.grant && readGrant(read.grant);
     this.publication = publication;
-    this.publisher = read.publisher;
     this.records = [...records];
     this.acknowledge = read.acknowledge ?? [];
     this.last = { compiled, from: '[]' };
     this.configMap = addObject(this, manifest);
     // A chart's labels would conflict with another repo's, and invite pruning by label.
-    if (publication.shared && Object.keys(this.configMap.chart.labels).length > 0) {
+    if (writer.kind === 'repo' && Object.keys(this.configMap.chart.labels).length > 0) {
       this.configMap.addJsonPatch(JsonPatch.remove('/metadata/labels'));
     }
     for (const each of this.node.scopes) {
@@ -101,9 +101,7 @@ export class DnsRecords extends Construct {
     // It throws, because cdk8s would wrap returned messages in an error that has no findings.
     this.node.addValidation({
       validate: () => {
-        const fix =
-          'Keep one, and add to it with addRecord or layout.with. For two publishers, use two grants.';
-        refuseSecondWriter(this.configMap, ownObjects(chart), fix);
+        refuseSecondWriter(this.configMap, ownObjects(chart));
         showWarnings(this.node.root, this.compile().warnings);
         return [];
       },
@@ -135,28 +133,12 @@ export class DnsRecords extends Construct {
     return new DnsLayout(this.compile().layout);
   }
 
-  /** The shell command that applies these records without touching those of others. */
+  /** The call of `cluster-dns apply` that deploys these records, and touches nobody else's. */
   applyCommand(options?: ApplyOptions): string {
-    const { path, forceConflicts } = readApplyOptions(options);
-    const app = App.of(this);
-    if (path === undefined) {
-      if (this.helm) return NOT_RENDERED;
-      const fix = "Pass the path of this chart's file, so that it is applied alone.";
-      refuseSecondWriter(this.configMap, objectsIn(app), fix);
-    }
-    const { shared } = this.publication;
-    if (shared && this.publisher === undefined) {
-      const message = 'repos that share a field manager erase the records of each other.';
-      refuse(
-        'invalid-value',
-        'publisher',
-        message,
-        "Give DnsRecords a publisher, such as the repo's name.",
-      );
-    }
-    const manager = this.publisher ? `cluster-dns.${this.publisher}` : this.configMap.name;
-    const apply = serverSideApply(manager, path ?? app.outdir, forceConflicts);
-    return shared ? snippetSteps(shared, apply).join(' &&\n') : apply;
+    const read = readApplyOptions(options);
+    return this.helm && read.path === undefined
+      ? NOT_RENDERED
+      : applyCommand(App.of(this).outdir, read);
   }
 
   private compile(): Compiled {
@@ -175,15 +157,13 @@ export class DnsRecords extends Construct {
   }
 }
 
-function refuseSecondWriter(
-  configMap: ApiObject,
-  applied: readonly ApiObject[],
-  fix: string,
-): void {
+function refuseSecondWriter(configMap: ApiObject, applied: readonly ApiObject[]): void {
   const { kind, name, metadata } = configMap;
   const writers = writersOf({ kind, metadata: { name, namespace: metadata.namespace } }, applied);
   const other = writers.find((each) => each !== configMap);
   if (other === undefined) return;
   const message = `${other.node.path} writes the same ConfigMap, and one would erase the other's records.`;
+  const fix =
+    'Keep one, and add to it with addRecord or layout.with. For two publishers, use two grants.';
   refuse('invalid-value', configMap.node.path, message, fix);
 }

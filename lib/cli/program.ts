@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { DnsLayoutError } from '../base/finding';
 import { messageOf } from '../import/read/input-error';
+import * as applyCommand from './apply';
 import * as checkCommand from './check';
 import { type Context, ExitCode } from './context';
 import * as diffCommand from './diff';
@@ -21,6 +22,7 @@ const COMMANDS: readonly (readonly [name: string, summary: string, file: Command
   ['import', 'Prints a TypeScript layout for existing files', importCommand],
   ['explain', 'Shows each step of a lookup and its answer', explainCommand],
   ['diff', 'Lists the names whose answers change', diffCommand],
+  ['apply', 'Checks synthesized output against a cluster, and deploys it', applyCommand],
   ['verify', 'Asks a cluster or a server and compares it with the layout', verifyCommand],
   ['graph', 'Draws the layout as Mermaid', graphCommand],
   ['init', 'Copies a template as a new project', initCommand],
@@ -56,7 +58,7 @@ function buildProgram(context: Context): Command {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- It lies outside lib/.
   const { version } = require('../../package.json') as { version: string };
   const program = new Command('cluster-dns')
-    .description("Checks, imports and explains a cluster's DNS layout.")
+    .description("Checks, imports, explains and deploys a cluster's DNS layout.")
     .version(version)
     .exitOverride()
     .configureOutput({ writeOut: context.io.stdout, writeErr: context.io.stderr })

@@ -5,7 +5,7 @@ import type { ClusterRecord } from '../plan/cluster-record';
 import { statedVersion } from '../plan/coredns-version';
 import { guardZone, roomBefore, targetLength } from '../plan/guard-zone';
 import { profileOf } from '../platforms';
-import { digestOf } from './config-key';
+import { digestOf, shortDigestOf } from './config-key';
 import { guardBlock } from './loop-guard';
 import { plainRecordBlock } from './plain-blocks';
 import { describeRecord } from './presentation';
@@ -87,8 +87,7 @@ function plainKeys(model: LayoutModel, names: ClusterNames, server: Server): Key
 
 /** For a very long target, a shorter name, which leaves as much room as a layout's default name. */
 function guardOfKey(key: string, records: readonly ClusterRecord[]): string {
-  const digest = digestOf(key);
-  const usual = guardZone(`${digest}.key`);
+  const usual = guardZone(`${digestOf(key)}.key`);
   if (records.every((record) => targetLength(record) <= roomBefore(usual))) return usual;
-  return guardZone(BigInt(`0x${digest}`).toString(36).slice(-'default'.length));
+  return guardZone(shortDigestOf(key));
 }

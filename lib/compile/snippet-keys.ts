@@ -1,8 +1,8 @@
 import { once } from '../base/collections';
 import type { Corefile } from '../corefile/tree';
 import { baseOf, isWildcard } from '../dns/name';
-import type { LayoutModel } from '../model/layout-props';
-import { ClusterNames } from '../plan/cluster-names';
+import { DEFAULT_NAME, type LayoutModel } from '../model/layout-props';
+import { type ClusterNames, namesOf } from '../plan/cluster-names';
 import type { ClusterRecord } from '../plan/cluster-record';
 import { canFail, dependencyOf } from '../plan/dependencies';
 import { guardZone, roomBefore, targetLength } from '../plan/guard-zone';
@@ -11,7 +11,7 @@ import { rawTextOf, rawZones } from '../plan/raw-text';
 import { isCurrent } from '../plan/record-forms';
 import { profileOf, snippetsOf } from '../platforms';
 import { nodeHostsPlugin } from './base-corefile';
-import { zoneKey } from './config-key';
+import { shortDigestOf, zoneKey } from './config-key';
 import { dns64Blocks } from './dns64-blocks';
 import { keepUncached, outsideAliasRules } from './dnsmasq-safety';
 import { guardBlock } from './loop-guard';
@@ -43,6 +43,19 @@ export const FOR_REPOS = 'repo-lines';
 export const ownKey = (zone: string): string => zoneKey(zone, 'server');
 /** No name has capitals. They also sort first, as a `view` must before its zone's plain block. */
 export const wildcardKey = (zone: string): string => zoneKey(zone, 'WILDCARD.server');
+
+/** What sets a layout's zones apart. Layouts with no name would share them, so theirs follow the content. */
+const ownerOf = once((model: LayoutModel) => {
+  const { name, forwards, teams, rawCorefile, queryLog } = model;
+  if (name !== DEFAULT_NAME) return name;
+  const records = namesOf(model).records.map((one) => [one.name, one.alias, one.data]);
+  return shortDigestOf(JSON.stringify([records, forwards, teams, rawCorefile, queryLog]));
+});
+
+/** The same for keys. CoreDNS reads them in order, so their start must not change with the content. */
+function stemOf(model: LayoutModel): string {
+  return model.name === DEFAULT_NAME ? `${DEFAULT_NAME}-${ownerOf(model)}` : model.name;
+}
 
 /** The platform's CoreDNS, as our blocks beside its root block see it. */
 export function snippetServer(model: LayoutModel): Server {
@@ -79,7 +92,7 @@ export function layoutKeys(model: LayoutModel, names: ClusterNames): Keys {
 
   // No zone starts with a hyphen, so this sorts first.
   const dns64 = dns64Blocks(model, server);
-  if (dns64.length > 0) keys[`--${model.name}.DNS64.server`] = dns64;
+  if (dns64.length > 0) keys[`--${stemOf(model)}.DNS64.server`] = dns64;
 
   const { rootBlock, serverBlocks } = rawTextOf(model);
   const override = [...logPlugin(server), ...admitSelf(server), ...(rootBlock ? [rootBlock] : [])];
@@ -101,13 +114,13 @@ export function layoutKeys(model: LayoutModel, names: ClusterNames): Keys {
 /** All records in one key, many to a block. Each name's own key holds only a claim. */
 function addViewKeys(keys: Keys, model: LayoutModel, names: ClusterNames, server: Server): void {
   // No zone starts with a hyphen, so this sorts before every block that it has to.
-  const key = `-${model.name}.RECORDS.server`;
+  const key = `-${stemOf(model)}.RECORDS.server`;
   const claimed = [...recordsWithBlocks(names), ...exceptionsInViews(names).withBlocks];
   for (const { name } of claimed) keys[keyOfRecord(name)] ??= [{ comment: `In ${key}.` }];
   if (claimed.length === 0) return;
   // The platform's memory limit is sized for one block.
   const areFew = claimed.length <= MOST_METERED_ZONES;
-  const options = { metrics: areFew, cache: areFew, guard: guardZone(model.name) };
+  const options = { metrics: areFew, cache: areFew, guard: guardZone(ownerOf(model)) };
   const { blocks, files } = recordBlocks(model, server, options);
   Object.assign(keys, files, { [key]: blocks });
 }
@@ -119,11 +132,11 @@ export function keyOfRecord(name: string): string {
 /** For a CoreDNS that is old or of unknown version: a block and a key for each zone. */
 function addPlainKeys(keys: Keys, model: LayoutModel, names: ClusterNames, server: Server): void {
   const zones = recordZones(names);
-  const ownGuard = guardZone(model.name);
+  const ownGuard = guardZone(ownerOf(model));
   // Any alias can be part of a loop with another repo's. Targets that can hang get guards apart.
   const guardOf = once((record: ClusterRecord): string | undefined => {
     const dependency = dependencyOf(record, names);
-    const apart = guardZone(`${model.name}._${dependency.kind.charAt(0)}`);
+    const apart = guardZone(`${ownerOf(model)}._${dependency.kind.charAt(0)}`);
     const isApart = canFail(dependency) && targetLength(record) <= roomBefore(apart);
     return record.alias && (isApart ? apart : ownGuard);
   });
@@ -152,9 +165,6 @@ export function claimOfWildcard(zone: string): Keys {
   return { [wildcardKey(zone)]: [{ comment: `In ${ownKey(zone)}.` }] };
 }
 
-function layoutKey(
-  { name }: LayoutModel,
-  suffix: 'server' | 'override' | typeof FOR_REPOS,
-): string {
-  return `${name}.LAYOUT.${suffix}`;
+function layoutKey(model: LayoutModel, suffix: 'server' | 'override' | typeof FOR_REPOS): string {
+  return `${stemOf(model)}.LAYOUT.${suffix}`;
 }

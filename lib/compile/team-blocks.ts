@@ -22,6 +22,9 @@ import {
  */
 export const TEAM_ZONE_CONCURRENCY = 2048;
 
+/** The label by which a ConfigMap names its team. */
+export const TEAM_LABEL = 'cluster-dns/team';
+
 export function teamConfigMapName(team: string): string {
   return `cluster-dns-team-${team}`;
 }

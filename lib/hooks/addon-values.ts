@@ -23,7 +23,6 @@ export const addonValuesHook: Hook = {
   manifests: () => [],
   findings: (_model, _configuration, { addonIsConfigured }) =>
     addonIsConfigured ? [] : [REMINDER],
-  applySteps: (_, { command }) => [command],
 };
 
 const REMINDER = findingOf(recordsInAddon, {

@@ -53,7 +53,6 @@ export const helmChartConfigHook: Hook = {
         })
       : []),
   ],
-  applySteps: (_, { command }) => [command],
 };
 
 function specOf(

@@ -2,7 +2,6 @@ import type { Finding } from '../base/finding';
 import type { Compiler, Stored } from '../checks/rule';
 import { printFiles } from '../corefile/print';
 import { type Configuration, type Corefile, COREFILE_PATH } from '../corefile/tree';
-import type { Apply } from '../kubernetes/apply-command';
 import type { Manifest } from '../kubernetes/manifest';
 import type { RunProps } from '../kubernetes/run-props';
 import type { LayoutModel } from '../model/layout-props';
@@ -23,8 +22,6 @@ export interface Hook extends Compiler {
   teamServer?(model: LayoutModel, configuration: Configuration): Corefile;
   /** What is wrong or risky in the props. */
   findings(model: LayoutModel, configuration: Configuration, props: RunProps): Finding[];
-  /** The shell commands that apply a synth, in an order that loses no query. */
-  applySteps(model: LayoutModel, apply: Apply): string[];
 }
 
 /** The main Corefile, for a hook that replaces it whole. */

@@ -4,7 +4,7 @@ import { layoutKeys } from '../compile/snippet-keys';
 import { printCorefile } from '../corefile/print';
 import type { Configuration } from '../corefile/tree';
 import type { StringMap } from '../kubernetes/manifest';
-import { sharedConfigMap, snippetSteps, unlessEmpty } from '../kubernetes/shared-config-map';
+import { sharedConfigMap, unlessEmpty } from '../kubernetes/shared-config-map';
 import type { LayoutModel } from '../model/layout-props';
 import { Platform } from '../model/platform';
 import { ClusterNames } from '../plan/cluster-names';
@@ -22,7 +22,6 @@ export const snippetsHook: Hook = {
     sharedConfigMap(sharedOf(platform), unlessEmpty(keysIn(configuration, sharedOf(platform)))),
   ],
   findings: () => [],
-  applySteps: ({ platform }, { command }) => snippetSteps(sharedOf(platform), command),
 };
 
 /** Puts the keys that `keysOf` compiles where the platform mounts them, beside its own Corefile. */

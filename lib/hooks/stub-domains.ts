@@ -1,6 +1,5 @@
 import { ownCorefile } from '../compile/whole-corefile';
 import { COREFILE_PATH } from '../corefile/tree';
-import { switchSteps } from '../kubernetes/apply-command';
 import { KUBE_DNS_CONFIG } from '../platforms/kube-dns';
 import { corefileOf, corefilePayload, type Hook } from './hook';
 
@@ -18,5 +17,4 @@ export const stubDomainsHook: Hook = {
   // The stub domains are made with those of an existing node cache, which reads the same ConfigMap.
   manifests: () => [],
   findings: () => [],
-  applySteps: (_, apply) => switchSteps(apply),
 };

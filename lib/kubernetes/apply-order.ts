@@ -1,24 +1,20 @@
 import { KUBE_DNS_CONFIG } from '../platforms/kube-dns';
 import { DEPLOYMENT } from './coredns/names';
 import { type Manifest, ownerLabels, type StringMap } from './manifest';
+import { isShared } from './shared-config-map';
 
 // One order, as labels for the apply command and as annotations for Argo CD: start the servers,
 // send queries to them once they are ready, and only then delete what is left over.
 // @see https://argo-cd.readthedocs.io/en/stable/user-guide/sync-waves/
 
-const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 
-/** Argo CD's sync option. The apply command keeps an object that has it, too. */
+/** Argo CD's sync option. `apply` keeps an object that has it, too. */
 export const NEVER_PRUNE = 'Prune=false';
 
 /** Marks what has to wait, or be waited for, so that no query is sent to pods that are not up. */
 export const STEP = 'cluster-dns/step';
-
-/** Whether others write to the object too, so that no one layout may claim or delete it. */
-function isShared({ metadata }: Manifest): boolean {
-  return metadata.annotations?.[SYNC_OPTIONS]?.includes(NEVER_PRUNE) ?? false;
-}
 
 const specOf = ({ spec }: Manifest): { selector?: unknown; type?: string } => spec ?? {};
 

@@ -13,7 +13,18 @@ export interface Manifest {
   readonly [field: string]: unknown;
 }
 
+const [PART_OF, PRODUCT] = ['app.kubernetes.io/part-of', 'cluster-dns'];
+export const INSTANCE = 'app.kubernetes.io/instance';
+
+/** Selects the objects of every layout. */
+export const OF_ANY_LAYOUT = `${PART_OF}=${PRODUCT}`;
+
 /** The labels by which the apply command finds the objects of one layout, to prune stale ones. */
 export function ownerLabels(layoutName: string): StringMap {
-  return { 'app.kubernetes.io/part-of': 'cluster-dns', 'app.kubernetes.io/instance': layoutName };
+  return { [PART_OF]: PRODUCT, [INSTANCE]: layoutName };
+}
+
+/** The layout that those labels name. */
+export function layoutNameOf({ labels = {} }: { readonly labels?: StringMap }): string | undefined {
+  return labels[PART_OF] === PRODUCT ? labels[INSTANCE] : undefined;
 }

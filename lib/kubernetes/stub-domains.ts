@@ -8,30 +8,23 @@ import { SELECTOR } from './coredns/names';
 import { DNS_PORTS } from './coredns/services';
 import type { Manifest } from './manifest';
 import { CENTRAL_SERVICE } from './node-cache/wiring';
-import { KEEP_OTHER_KEYS } from './shared-config-map';
+import { NEVER_DELETE, sharedConfigMap } from './shared-config-map';
 
 /** Without upstreams that key is left out, so that one which the cluster has already stays. */
-export function kubeDnsConfigMap({ stubDomains, upstreamNameservers }: StubDomains): Manifest {
-  const annotations = {
-    ...KEEP_OTHER_KEYS,
-    'argocd.argoproj.io/sync-options': 'ServerSideApply=true',
+export function kubeDnsConfigMap(stubs: StubDomains | undefined): Manifest {
+  const data = stubs && {
+    stubDomains: JSON.stringify(stubs.stubDomains),
+    ...(stubs.upstreamNameservers.length > 0 && {
+      upstreamNameservers: JSON.stringify(stubs.upstreamNameservers),
+    }),
   };
-  return {
-    apiVersion: 'v1',
-    kind: 'ConfigMap',
-    metadata: { ...KUBE_DNS_CONFIG, annotations },
-    data: {
-      stubDomains: JSON.stringify(stubDomains),
-      ...(upstreamNameservers.length > 0 && {
-        upstreamNameservers: JSON.stringify(upstreamNameservers),
-      }),
-    },
-  };
+  return sharedConfigMap(KUBE_DNS_CONFIG, data);
 }
 
 /**
  * Where an existing cache reaches the central CoreDNS. Its own `kube-dns-upstream` would do, but
- * has an address that no synth can know.
+ * has an address that no synth can know. Argo CD, Flux and Helm keep the stub domains that lead here,
+ * so they keep this too.
  */
 export function centralService(model: LayoutModel): Manifest[] {
   const { platform } = model;
@@ -44,7 +37,7 @@ export function centralService(model: LayoutModel): Manifest[] {
     {
       apiVersion: 'v1',
       kind: 'Service',
-      metadata: { name: CENTRAL_SERVICE, namespace },
+      metadata: { name: CENTRAL_SERVICE, namespace, annotations: NEVER_DELETE },
       spec: { clusterIP, ipFamilies, selector: SELECTOR, ports },
     },
   ];

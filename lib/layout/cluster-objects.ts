@@ -6,7 +6,6 @@ import { findingOf } from '../checks/rule';
 import { runRules } from '../checks/run-rules';
 import { configurationOf, hookOf } from '../hooks';
 import { HOOK_PROPS } from '../hooks/hook';
-import type { Apply } from '../kubernetes/apply-command';
 import { inApplyOrder } from '../kubernetes/apply-order';
 import { checkCoreDnsProps } from '../kubernetes/coredns/props';
 import type { Manifest } from '../kubernetes/manifest';
@@ -16,7 +15,6 @@ import { nodesManifests } from '../kubernetes/nodes';
 import { openNetwork } from '../kubernetes/open-network';
 import { checkTeamProps } from '../kubernetes/platform-props';
 import { imageSources, type RunProps } from '../kubernetes/run-props';
-import { protectOtherKeys } from '../kubernetes/shared-config-map';
 import { centralService, kubeDnsConfigMap } from '../kubernetes/stub-domains';
 import { teamPolicy } from '../kubernetes/teams/admission-policy';
 import { teamRoles } from '../kubernetes/teams/roles';
@@ -25,7 +23,6 @@ import { checkImageVersionKnown, unpublishedImages } from '../kubernetes/workloa
 import type { LayoutModel } from '../model/layout-props';
 import { stubDomainsOf } from '../plan/stub-domains';
 import { ownsCoreDns, profileOf } from '../platforms';
-import { KUBE_DNS_CONFIG } from '../platforms/kube-dns';
 
 export interface ClusterObjects {
   readonly manifests: readonly Manifest[];
@@ -76,7 +73,8 @@ export function clusterObjects(model: LayoutModel, props: RunProps): ClusterObje
     ...(ownsCoreDns(model.platform) ? [ofHook, ofTeams] : [ofTeams, ofHook]),
     () => nodesManifests(model, props),
     () => nodeCacheManifests(model, props),
-    () => (stubs ? [...centralService(model), kubeDnsConfigMap(stubs)] : []),
+    // On GKE also with no stub domains: applying that is what removes the last ones.
+    () => (stubs || runsKubeDns ? [...centralService(model), kubeDnsConfigMap(stubs)] : []),
   ];
   const made = collect(parts, findings).flat();
   const manifests = [...openNetwork(made, closedNamespace), ...made];
@@ -85,12 +83,6 @@ export function clusterObjects(model: LayoutModel, props: RunProps): ClusterObje
     manifests: inApplyOrder(manifests, model.name, runsKubeDns ? TEAM_SERVER : undefined),
     warnings: settle(findings, model.acknowledge, 'ClusterDns'),
   };
-}
-
-/** The shell commands that apply those objects. */
-export function applySteps(model: LayoutModel, apply: Apply): string[] {
-  const before = stubDomainsOf(model) ? [protectOtherKeys(KUBE_DNS_CONFIG)] : [];
-  return [...before, ...hookOf(model.platform).applySteps(model, apply)];
 }
 
 const REPLACES_STUB_DOMAINS = findingOf(replacesStubDomains, {

@@ -7,25 +7,25 @@ import { sizeFindings } from '../checks/platform/output-size';
 import { reloadNeedsApi } from '../checks/platform/version-limits';
 import { overlayFiles } from '../compile/overlay-files';
 import { recordKeys } from '../compile/repo-keys';
-import { teamConfigMapName } from '../compile/team-blocks';
+import { TEAM_LABEL, teamConfigMapName } from '../compile/team-blocks';
 import { zoneFiles } from '../compile/zone-file';
 import * as s from '../dns/schema';
 import { keysIn, snippetsCompiler } from '../hooks/snippets';
 import type { Manifest, StringMap } from '../kubernetes/manifest';
 import { sharedConfigMap } from '../kubernetes/shared-config-map';
+import type { Writer } from '../kubernetes/writer';
 import type { Acknowledgement } from '../model/acknowledgement';
 import type { Grant } from '../model/grant';
-import type { DnsLayoutProps } from '../model/layout-props';
+import { DEFAULT_NAME, type DnsLayoutProps } from '../model/layout-props';
 import { Platform, platformSchema } from '../model/platform';
 import { isOverlay } from '../model/team';
 import { namesOf } from '../plan/cluster-names';
+import { statedVersion } from '../plan/coredns-version';
 import { profileOf, snippetsOf } from '../platforms';
-import type { Snippets } from '../platforms/profile';
 
 /** Where an app's records go, and in what form. */
 export interface Publication {
-  /** Set where other repos write to the same ConfigMap. */
-  readonly shared?: Snippets;
+  readonly writer: Omit<Writer, 'construct'>;
   readonly manifest: (data: unknown) => Manifest;
   /** @throws DnsLayoutError with every problem in `records` */
   readonly compile: (records: unknown) => Compiled;
@@ -45,8 +45,9 @@ const ANY_PLATFORM = Platform.selfManaged({ clusterIp: '10.96.0.10' });
 export function underGrant(grant: Grant, acknowledge?: readonly Acknowledgement[]): Publication {
   const name = teamConfigMapName(grant.team);
   // Not the layout's labels: its apply command would delete the ConfigMap as one it no longer has.
-  const labels = { 'cluster-dns/team': grant.team };
+  const labels = { [TEAM_LABEL]: grant.team };
   return {
+    writer: { kind: 'team', name: grant.team },
     manifest: (data) => ({
       apiVersion: 'v1',
       kind: 'ConfigMap',
@@ -72,7 +73,7 @@ export function underGrant(grant: Grant, acknowledge?: readonly Acknowledgement[
 type HookProps = Pick<DnsLayoutProps, 'platform' | 'clusterDomain' | 'ttl' | 'acknowledge'>;
 
 /** Server blocks in the ConfigMap that the platform imports. */
-export function throughHook(props: HookProps): Publication {
+export function throughHook(props: HookProps, name = DEFAULT_NAME): Publication {
   const given = { platform: props.platform };
   const { platform } = readOrThrow(s.props({ platform: platformSchema }), given, 'props');
   const snippets = snippetsOf(platform);
@@ -85,7 +86,12 @@ export function throughHook(props: HookProps): Publication {
     );
   }
   return {
-    shared: snippets,
+    writer: {
+      kind: 'repo',
+      name,
+      platform: platform.kind,
+      coreDnsVersion: statedVersion(platform),
+    },
     manifest: (data) => sharedConfigMap(snippets, data),
     compile: (records) => {
       const checked = checkLayout({ ...props, records }, snippetsCompiler(recordKeys));

@@ -26,6 +26,9 @@ import {
 } from './settings';
 import { type Team, type TeamProps, teamSchema } from './team';
 
+/** Of a layout or a publisher that was given none. */
+export const DEFAULT_NAME = 'default';
+
 export interface DnsLayoutProps {
   /** Who runs CoreDNS. */
   readonly platform: Platform;
@@ -135,7 +138,7 @@ export interface ReadLayout extends Omit<LayoutContent, 'forwards'> {
 }
 
 export const layoutEntries = {
-  name: v.optional(s.label(40), 'default'),
+  name: v.optional(s.label(40), DEFAULT_NAME),
   platform: platformSchema,
   clusterDomain: v.optional(s.dnsName, DEFAULT_CLUSTER_DOMAIN),
   upstreams: v.optional(upstreamsSchema, []),

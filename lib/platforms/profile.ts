@@ -23,8 +23,6 @@ export interface Snippets {
   readonly isFolderKnown: boolean;
   /** Whether `*.override` keys are imported into the root block, besides `*.server` keys. */
   readonly overrides: boolean;
-  /** Set where some releases have no `reload`, so that a change takes effect only at a restart. */
-  readonly mayLackReload?: boolean;
 }
 
 /** The ConfigMap that k3s, AKS and vcluster import, and a self-managed CoreDNS on request. */

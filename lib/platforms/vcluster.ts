@@ -8,8 +8,7 @@ export const vcluster: Profile = {
   hook: 'snippets',
   coreDnsOwner: 'platform',
   baseCorefile: {
-    // `reload` came with vcluster 0.29.
-    snippets: { ...CUSTOM_SNIPPETS, overrides: false, mayLackReload: true },
+    snippets: { ...CUSTOM_SNIPPETS, overrides: false },
     hostsFile: '/etc/coredns/NodeHosts',
   },
   serviceName: 'kube-dns',

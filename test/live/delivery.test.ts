@@ -4,7 +4,8 @@ import { App, Chart } from 'cdk8s';
 import { DnsLayout, eksAddonConfigurationValues, NodeCache, Platform, Target } from 'cluster-dns';
 import { ClusterDns, DnsRecords } from 'cluster-dns/cdk8s';
 import { parseAllDocuments } from 'yaml';
-import { captureWarnings, clusterObjects, find, newChart } from '../platforms/synth';
+import { captureWarnings, clusterObjects, find } from '../platforms/synth';
+import { deploy as deployTo } from './apply/command';
 import { coreDnsVersion, run, scratchFolder, startApiServer, startCoreDns } from './harness';
 import { NODE_LOCAL } from './platforms/kube-dns';
 import { CLUSTER_IP, servePlatform } from './platforms/stand-in';
@@ -136,13 +137,8 @@ test("the EKS add-on's Corefile would also survive a pass through Helm's tpl", a
 });
 
 describe('the apply command', () => {
-  async function deploy(props, applyOptions = {}) {
-    const chart = newChart();
-    const dns = new ClusterDns(chart, 'dns', { layout: new DnsLayout(props) });
-    const path = folderWith({ 'dns.yaml': (App.of(chart) as App).synthYaml() });
-    const { env } = apiServer;
-    return run(['sh', '-c', dns.applyCommand({ path, ...applyOptions })], { env, check: false });
-  }
+  const deploy = (props, flags = '') =>
+    deployTo(apiServer, { layout: new DnsLayout(props) }, { flags, check: false });
   const get = (kind, name) => apiServer.get(['-n', 'kube-system', kind, name]);
   const byHand = (name, data) =>
     apiServer.kubectl(['apply', '-f', '-'], {
@@ -155,7 +151,7 @@ describe('the apply command', () => {
     });
   const records = [questionProps.records[0]];
 
-  test('stops at stub domains that are there, and removes its own with the cache', async () => {
+  test('stops at stub domains that are there, and removes only its own with the cache', async () => {
     const theirs = {
       stubDomains: '{"corp.example":["10.1.0.53"]}',
       upstreamNameservers: '["10.0.0.2"]',
@@ -165,12 +161,12 @@ describe('the apply command', () => {
     const cached = { ...props, nodes: { cache: NodeCache.existing({ address: NODE_LOCAL }) } };
     expect(await deploy(cached)).toMatchObject({
       code: 1,
-      stderr: expect.stringMatching(/conflict.*\.data\.stubDomains/),
+      output: expect.stringMatching(/conflicts with .* stubDomains/),
     });
     expect((await get('configmap', 'kube-dns')).data).toEqual(theirs);
 
     const forwards = [{ zone: 'corp.example', to: ['10.1.0.53'] }];
-    expect(await deploy({ ...cached, forwards }, { forceConflicts: true })).toMatchObject({
+    expect(await deploy({ ...cached, forwards }, '--force-conflicts')).toMatchObject({
       code: 0,
     });
     const central = [(await get('service', 'kube-dns-central')).spec.clusterIP];
@@ -180,28 +176,10 @@ describe('the apply command', () => {
     });
 
     expect(await deploy(props)).toMatchObject({ code: 0 });
-    await expect(get('configmap', 'kube-dns')).rejects.toThrow(/not found/);
-  });
-
-  test("restarts vcluster's CoreDNS only if that has no reload", async () => {
-    await apiServer.kubectl([
-      '-n',
-      'kube-system',
-      'create',
-      'deployment',
-      'coredns',
-      '--image=coredns',
-    ]);
-    for (const [plugins, generation] of [
-      ['reload', 1],
-      ['hosts {\n reload 15s\n }', 2],
-    ]) {
-      await byHand('coredns', { Corefile: `.:1053 {\n    ${plugins}\n}\n` });
-      expect(await deploy({ platform: Platform.vcluster(options), records })).toMatchObject({
-        code: 0,
-      });
-      expect((await get('deployment', 'coredns')).metadata.generation).toBe(generation);
-    }
+    expect((await get('configmap', 'kube-dns')).data).toEqual({
+      upstreamNameservers: theirs.upstreamNameservers,
+    });
+    await expect(get('service', 'kube-dns-central')).rejects.toThrow(/not found/);
   });
 
   test("GKE's and Gardener's objects are valid, and GKE's server may watch Services", async () => {

@@ -37,7 +37,7 @@ export function withClusterFlags(command: Command, does: string): Command {
 }
 
 /** kubectl takes an empty one, such as an unset variable gives, for its current context. */
-function named(text: string): string {
+export function named(text: string): string {
   if (text.trim() !== '') return text;
   throw new InvalidArgumentError('Give a name from "kubectl config get-contexts".');
 }

@@ -91,19 +91,22 @@ export class Kubectl {
     this.context = current.trim() || undefined;
   }
 
-  start(args: readonly string[], onOutput: (text: string) => void): Started {
+  start(args: readonly string[], onOutput: (text: string) => void, input = ''): Started {
     if (this.isClosed) throw new UsageError('interrupted.');
     const all = [...args, ...(this.context === undefined ? [] : [`--context=${this.context}`])];
-    const options = { cwd: this.io.cwd, env: { ...process.env, ...this.io.env } };
+    // A kuberc can add flags to any call, such as one that makes `delete` ask first.
+    const options = { cwd: this.io.cwd, env: { ...process.env, ...this.io.env, KUBERC: 'off' } };
     // Windows has no such shell, and ends a program's children with it.
     const isGuarded = existsSync(SHELL);
     const child: ChildProcess = isGuarded
       ? spawn(SHELL, ['-c', GUARDED, 'sh', ...all], {
           ...options,
           detached: true,
-          stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+          stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
         })
-      : spawn('kubectl', all, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+      : spawn('kubectl', all, options);
+    // kubectl may end before it has read everything, and then says why itself.
+    child.stdin?.on('error', () => undefined).end(input);
     let stderr = '';
     child.stdout?.setEncoding('utf8').on('data', onOutput);
     child.stderr?.setEncoding('utf8').on('data', (text) => (stderr = (stderr + text).slice(-8192)));
@@ -131,15 +134,29 @@ export class Kubectl {
     return started;
   }
 
-  /** What a call prints. Throws `ClusterError`. */
-  async read(args: readonly string[]): Promise<string> {
+  /** How a call ends. `objects` are its standard input. */
+  async call(
+    args: readonly string[],
+    objects?: readonly object[],
+  ): Promise<Ending & { stdout: string }> {
     let stdout = '';
-    const call = this.start(args, (text) => (stdout += text));
+    const input = objects && JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects });
+    const call = this.start(
+      [...args, ...(input ? ['-f', '-'] : [])],
+      (text) => (stdout += text),
+      input,
+    );
     // kubectl's own --request-timeout would turn off its use of a pod's account.
     const timer = setTimeout(() => void call.stop(), LONGEST_CALL_SECONDS * 1000);
     const ending = await call.ended;
     clearTimeout(timer);
-    if (ending.code === 0) return stdout;
+    return { ...ending, stdout };
+  }
+
+  /** What a call prints. Throws `ClusterError`. */
+  async read(args: readonly string[], objects?: readonly object[]): Promise<string> {
+    const ending = await this.call(args, objects);
+    if (ending.code === 0) return ending.stdout;
     throw this.errorOf(ending);
   }
 
@@ -155,7 +172,7 @@ export class Kubectl {
   errorOf({ code, stderr }: Ending): ClusterError {
     if (code === NOT_FOUND) {
       return new ClusterError(
-        '--cluster needs kubectl, and it was not found on PATH. Install it: https://kubernetes.io/docs/tasks/tools/',
+        'asking a cluster needs kubectl, and it was not found on PATH. Install it: https://kubernetes.io/docs/tasks/tools/',
       );
     }
     const said = saidIn(stderr) || `no reply in ${LONGEST_CALL_SECONDS} s`;

@@ -1,6 +1,5 @@
 import { get } from 'node:http';
 import { text } from 'node:stream/consumers';
-import type * as k8s from 'kubernetes-types/core/v1';
 import { errorOf, type Finding } from '../../base/finding';
 import { METRICS_PORT } from '../../compile/server';
 import type { Cluster, Process } from '../../import/check/cluster';
@@ -12,11 +11,14 @@ import { inParallel } from './parallel';
 import { Tunnel } from './tunnel';
 
 /** What a CoreDNS says of its own Corefile. */
-interface Loaded {
+export interface Loaded {
   /** Of the one that it runs. */
   readonly hash?: string;
   /** Why it refused a later one. */
   readonly refusal?: string;
+  /** When, unless that is logged again at every try. */
+  readonly refusedAt?: string;
+  readonly version?: string;
   /** How many it has ever refused, where only its metrics could tell. */
   readonly failures?: number;
   /** Set where its log is whole, and shows that it started without `reload`. */
@@ -26,12 +28,26 @@ interface Loaded {
 /** A Corefile that does not parse is logged at every try, 45 s apart by default, until it is mended. */
 const PARSE_FAILURE_LASTS_MS = 120_000;
 
+/** One running CoreDNS. */
+export interface Running {
+  readonly pod: DnsPod;
+  readonly process: Process;
+  /** Undefined where neither its log nor its metrics could be read. */
+  readonly loaded?: Loaded;
+  /** The hash that it would show for what the ConfigMaps hold now, if that is known. */
+  readonly expected?: string;
+}
+
 /** Finds the pods that run another Corefile than their ConfigMaps hold. */
-export async function reloadFindings(
+export async function reloadFindings(...args: Parameters<typeof readRunning>): Promise<Finding[]> {
+  return (await readRunning(...args)).flatMap((each) => judge(each) ?? []);
+}
+
+export function readRunning(
   kubectl: Kubectl,
   cluster: Cluster,
   pods: readonly DnsPod[],
-): Promise<Finding[]> {
+): Promise<Running[]> {
   const all = pods.flatMap((pod) =>
     processesOf(cluster, pod).flatMap((process) => {
       const container = containerOf(pod, process);
@@ -41,7 +57,7 @@ export async function reloadFindings(
       return container && status?.state?.running ? [{ pod, process, container }] : [];
     }),
   );
-  const found = await inParallel(all, async ({ pod, process, container }) => {
+  return inParallel(all, async ({ pod, process, container }) => {
     const args = ['logs', '-n', pod.namespace, pod.name, '-c', container.name, '--timestamps'];
     const logged = readLog(await kubectl.read(args).catch(() => ''));
     // The log may be closed to this user, or have lost its start to rotation.
@@ -51,9 +67,10 @@ export async function reloadFindings(
       !logged.lacksReload &&
       process.server.every('reload').length > 0;
     const loaded = needsMetrics ? await readMetrics(kubectl, pod, process) : logged;
-    return judge(pod, process, container, loaded);
+    const algorithm = loaded?.hash?.length === 32 ? 'md5' : 'sha512';
+    const expected = loaded?.hash && expectedHash(process.server, pod, container, algorithm);
+    return { pod, process, loaded, expected };
   });
-  return found.flatMap((finding) => finding ?? []);
 }
 
 /** @see https://github.com/coredns/coredns/blob/v1.13.1/plugin/reload/reload.go */
@@ -63,13 +80,15 @@ function readLog(log: string): Loaded {
     const hash = /^Running configuration \w+ = (\w+)/.exec(event)?.[1];
     const [, stage, refusal] =
       /^Corefile (parse|changed but reload) failed: (.*)/.exec(event) ?? [];
-    const age = Date.now() - Date.parse(line.split(' ')[0] ?? '');
+    const [time = ''] = line.split(' ');
+    const age = Date.now() - Date.parse(time);
     if (hash) loaded = { hash };
     else if (refusal && !(stage === 'parse' && age > PARSE_FAILURE_LASTS_MS)) {
-      loaded = { ...loaded, refusal };
+      loaded = { ...loaded, refusal, refusedAt: stage === 'parse' ? undefined : time };
     }
   }
-  return { ...loaded, lacksReload: !loaded.hash && /^\S+ CoreDNS-\d/m.test(log) };
+  const version = /^\S+ CoreDNS-(\d+\.\d+\.\d+)/m.exec(log)?.[1];
+  return { ...loaded, version, lacksReload: !loaded.hash && version !== undefined };
 }
 
 async function readMetrics(
@@ -101,20 +120,13 @@ async function readMetrics(
   }
 }
 
-function judge(
-  pod: DnsPod,
-  { server }: Process,
-  container: k8s.Container,
-  loaded: Loaded | undefined,
-): Finding | undefined {
+function judge({ pod, process: { server }, loaded, expected }: Running): Finding | undefined {
   const { title } = pod;
   if (loaded === undefined) {
     const message = 'neither its log nor its metrics tell which Corefile it runs.';
     return warningOf('not-checked', title, message, 'Allow get on pods/log.');
   }
   const { hash, refusal, failures } = loaded;
-  const expected =
-    hash && expectedHash(server, pod, container, hash.length === 32 ? 'md5' : 'sha512');
   if (hash && hash === expected) return undefined;
   const mend = 'Mend the ConfigMap before any pod restarts, as it would not start again.';
   if (refusal) {

@@ -1,4 +1,5 @@
 import type * as k8s from 'kubernetes-types/core/v1';
+import type { ObjectMeta } from 'kubernetes-types/meta/v1';
 import { toYaml } from '../../base/yaml';
 import { classify, type Input } from '../../import/read/inputs';
 import type { Platform } from '../../model/platform';
@@ -28,8 +29,14 @@ export interface Snapshot {
   readonly pods: readonly DnsPod[];
 }
 
-const KINDS = 'pods,services,configmaps,deployments,daemonsets';
+export const KINDS = 'pods,services,configmaps,deployments,daemonsets';
 const USUAL_NAMESPACE = CUSTOM_SNIPPETS.namespace;
+
+export function snapshotOf(objects: readonly ClusterObject[], clusterIp?: string): Snapshot {
+  const services = dnsServices(objects, clusterIp);
+  const workloads = dnsWorkloads(objects, services);
+  return { objects, services, workloads, pods: dnsPods(objects, services, [...workloads.keys()]) };
+}
 
 /** Throws `ClusterError` where there is no access, or nothing of DNS. */
 export async function takeSnapshot(
@@ -40,15 +47,8 @@ export async function takeSnapshot(
   const list = async (...args: string[]): Promise<ClusterObject[]> =>
     (await kubectl.json<{ items?: ClusterObject[] }>(['get', ...args])).items ?? [];
   const read = async (namespaces: readonly string[]): Promise<Snapshot> => {
-    const objects = (await Promise.all(namespaces.map((each) => list(KINDS, '-n', each)))).flat();
-    const services = dnsServices(objects, platform?.clusterIp);
-    const workloads = dnsWorkloads(objects, services);
-    return {
-      objects,
-      services,
-      workloads,
-      pods: dnsPods(objects, services, [...workloads.keys()]),
-    };
+    const objects = await Promise.all(namespaces.map((each) => list(KINDS, '-n', each)));
+    return snapshotOf(objects.flat(), platform?.clusterIp);
   };
   const hasDns = ({ pods, workloads }: Snapshot): boolean =>
     [...pods.map(({ role }) => role), ...workloads.values()].some((role) => role !== 'team server');
@@ -125,7 +125,15 @@ export function inputsOf(snapshot: Snapshot, keep: (role: Role) => boolean = () 
   ].map(toInput);
 }
 
-function toInput(object: ClusterObject): Input {
-  const name = `${namespaceOf(object)}/${object.kind?.toLowerCase()}/${nameOf(object)}`;
+/** Such as `kube-system/configmap/coredns`. */
+export function idOf(object: { kind?: string; metadata?: ObjectMeta }): string {
+  return `${namespaceOf(object)}/${object.kind?.toLowerCase()}/${nameOf(object)}`.replace(
+    /^\//,
+    '',
+  );
+}
+
+export function toInput(object: { kind?: string; metadata?: ObjectMeta }): Input {
+  const name = idOf(object);
   return classify({ name, path: `/${name}`, text: toYaml(object), inFolder: false });
 }

@@ -8,7 +8,7 @@ import { optionOf } from '../tree';
 import { SINCE } from '../versions';
 import { parseZoneFile, type ZoneRecord } from '../zone-file';
 import { fallsThrough } from './fallthrough';
-import type { Ending, Passage } from './trace';
+import type { Ending, Passage, Query } from './trace';
 
 /** A zone file as it is loaded under one origin. */
 export interface Zone {
@@ -36,7 +36,7 @@ export function zoneOf(
   const source = sourceOf(plugin, block, server);
   if (source === undefined) return undefined;
   const zones = loaded(source);
-  if (!zones.has(origin) && zones.size < MOST_ORIGINS) zones.set(origin, load(source, origin));
+  if (!zones.has(origin) && zones.size < MOST_ORIGINS) zones.set(origin, loadZone(source, origin));
   return zones.get(origin);
 }
 
@@ -49,7 +49,7 @@ const lacksFile = once((server: Server) =>
   once((block: Block) => block.named('file').some((line) => !sourceOf(line, block, server))),
 );
 
-function load(source: Source, origin: string): Zone | undefined {
+export function loadZone(source: Source, origin: string): Zone | undefined {
   const { records, faults, skipped } = parseZoneFile(source.text, origin);
   const isRead = faults.length + skipped.length === 0 && records.some(({ type }) => type === 'SOA');
   if (!isRead) return undefined;
@@ -90,7 +90,7 @@ export function askFiles(passage: Passage, server: Server): Ending | undefined {
 const LONGEST_CHAIN = 9;
 
 /** @see https://github.com/coredns/coredns/blob/v1.13.1/plugin/file/lookup.go */
-function lookUp(zone: Zone, { name, type }: Passage, server: Server): Ending {
+export function lookUp(zone: Zone, { name, type }: Query, server: Pick<Server, 'since'>): Ending {
   const { origin, byName, names, source } = zone;
   if (name === origin && (type === 'SOA' || type === 'NS')) return { end: 'unknown' };
   const pathTo = (one: string): string[] => ancestry(one).filter((each) => isBeneath(each, origin));

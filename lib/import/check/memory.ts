@@ -1,4 +1,5 @@
 import { describePeak, peakMemory } from '../../corefile/peak-memory';
+import type { Server } from '../../corefile/server';
 import { type Problem, warning } from '../../corefile/source';
 import { SINCE } from '../../corefile/versions';
 import { amountOf, MIB } from '../../kubernetes/workload/resources';
@@ -20,11 +21,7 @@ export function* memory({ processes, additions, platform }: Cluster): Iterable<P
         ? USUAL_MEMORY_LIMIT
         : undefined;
     const limit = workload ? amountOf(stated ?? '') / MIB : (usual ?? NaN);
-    const blocks = server.parsed.blocks.map(({ keys, plugins }) => ({
-      zones: keys.flatMap(({ zones }) => zones),
-      body: plugins,
-    }));
-    const peak = peakMemory(blocks, server.options.version);
+    const peak = peakOf(server);
     // A limit below what any CoreDNS needs is not the fault of this configuration.
     if (!(peak > limit && limit > peakMemory([], server.options.version) + LEAST_CONFIGURATION))
       continue;
@@ -38,6 +35,15 @@ export function* memory({ processes, additions, platform }: Cluster): Iterable<P
       `Have each repo state a coreDnsVersion of ${SINCE.rewriteRcode} or later, move records into teams' zones, or raise the limit.`,
     );
   }
+}
+
+/** In MiB. */
+export function peakOf({ parsed, options }: Server): number {
+  const blocks = parsed.blocks.map(({ keys, plugins }) => ({
+    zones: keys.flatMap(({ zones }) => zones),
+    body: plugins,
+  }));
+  return peakMemory(blocks, options.version);
 }
 
 /** In MiB: more than a stock Corefile takes. */

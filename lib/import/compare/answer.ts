@@ -177,7 +177,7 @@ const authorityOf = once((template: ParsedPlugin) =>
 );
 
 /** In one spelling, whatever the file had. */
-function valueOf({ type, data }: TracedRecord): string {
+export function valueOf({ type, data }: TracedRecord): string {
   const address = /^A(AAA)?$/.test(type) && readAddress(data[0] ?? '');
   if (typeof address === 'string') return address;
   const target = type === 'TXT' ? targetOf(type, data, {}) : undefined;

@@ -129,7 +129,7 @@ export function inGeneral(answer: Answer, name: string, most = Infinity): Answer
   return carried > 0 ? { ...answer, as: ['*', ...other.slice(carried)].join('.') } : answer;
 }
 
-function portOf({ blocks }: Server): number | undefined {
+export function portOf({ blocks }: Server): number | undefined {
   return (blocks.find((block) => block.has('kubernetes')) ?? blocks[0])?.ports[0];
 }
 

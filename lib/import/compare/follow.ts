@@ -4,7 +4,6 @@ import type { Block, Server } from '../../corefile/server';
 import { fallsThrough } from '../../corefile/trace/fallthrough';
 import { traceQuery } from '../../corefile/trace/query';
 import type { Query, Trace } from '../../corefile/trace/trace';
-import { argumentsOf } from '../../corefile/tree';
 import { forwardFor } from '../../corefile/upstreams';
 import { SINCE } from '../../corefile/versions';
 import { isReverse } from '../../dns/name';
@@ -52,19 +51,31 @@ export function follow(server: Server, query: Query, isMissing: boolean): Trace 
 const VIEW =
   /^name\(\) (==|!=|matches) '([^']*)'(?: && type\(\) in \[([^\]]*)\])?( && !\(type\(\) == 'CNAME' && name\(\) startsWith '_'\))?$/;
 
-const viewOf = once((block: Block) =>
-  VIEW.exec(
-    block
-      .named('view')
-      .flatMap((view) => argumentsOf(view, 'expr'))
-      .join(' '),
-  ),
-);
+const LEFT_OUT = /^!\(name\(\) (?:in \[([^\]]*)\]|endsWith '([^']*)')\)$/;
+
+/** The first expression of a block's view, and the names and endings that the others leave out. */
+const viewOf = once((block: Block) => {
+  const [first = '', ...rest] = block
+    .named('view')
+    .flatMap(({ body = [] }) => body.map(({ args }) => args.join(' ')));
+  const others = rest.map((text) => LEFT_OUT.exec(text));
+  if (others.includes(null)) return undefined;
+  const names = new Set(others.flatMap((each) => each?.[1]?.replaceAll("'", '').split(',') ?? []));
+  return { parts: VIEW.exec(first), names, endings: others.flatMap((each) => each?.[2] ?? []) };
+});
+
+/** The names and wildcards that a block's view leaves out. */
+export function leftOutOf(block: Block): string[] {
+  const { names = [], endings = [] } = viewOf(block) ?? {};
+  return [...names, ...endings.map((ending) => `*${ending}`)];
+}
 
 /** Decides the kind of `view` that layouts compile to. */
 function viewTakes(block: Block, name: string, type: string): boolean | undefined {
-  const [, test, operand = '', types, lessUnderscores] = viewOf(block) ?? [];
-  if (test === undefined) return undefined;
+  const view = viewOf(block);
+  const [, test, operand = '', types, lessUnderscores] = view?.parts ?? [];
+  if (view === undefined || test === undefined) return undefined;
+  if (view.names.has(name) || view.endings.some((ending) => name.endsWith(ending))) return false;
   if (types?.includes(`'${type}'`) === false) return false;
   if (lessUnderscores && type === 'CNAME' && name.startsWith('_')) return false;
   return test === 'matches' ? regexMatches(operand, name) : (name === operand) === (test === '==');

@@ -11,7 +11,7 @@ import { reverseName } from '../../dns/address';
 import { ancestry, baseOf, fqdn, isWithin, REVERSE_ZONES } from '../../dns/name';
 import { QUESTION_TYPES } from '../../resolve/resolution';
 import { plainName } from '../convert/draft';
-import { ADDRESS } from './follow';
+import { ADDRESS, leftOutOf } from './follow';
 
 /** A name to ask before and after. */
 export interface Probe {
@@ -21,7 +21,7 @@ export interface Probe {
   readonly at?: Position;
 }
 
-const UNUSED_LABEL = 'other-name';
+export const UNUSED_LABEL = 'other-name';
 /** Beneath a pattern's suffix, each of these may be matched or not. */
 const SAMPLES = ['abc', 'a1', 'a-b', 'a.b', '_a'];
 
@@ -83,7 +83,7 @@ export class Probes {
         for (const zone of [...listed, ...exceptionsOf(plugin)])
           if (!/^\d+\.$/.test(zone)) this.add(zone, plugin.at);
       }
-      for (const zone of block.zones) this.add(zone, block.parsed.at);
+      for (const zone of [...block.zones, ...leftOutOf(block)]) this.add(zone, block.parsed.at);
     }
   }
 

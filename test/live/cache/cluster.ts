@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { App, Chart } from 'cdk8s';
 import { DnsLayout, Platform } from '../../../lib';
 import { ClusterDns } from '../../../lib/cdk8s';
 import * as live from '../harness';
@@ -33,10 +32,8 @@ export async function startCacheCluster(usualMode = 'iptables') {
 
 /** Synthesizes a layout, runs its apply command, and waits for its workloads. */
 export async function deploy(cluster, layout, props = {}) {
-  const app = new App({ outdir: live.scratchFolder('synth') });
-  const dns = new ClusterDns(new Chart(app, 'dns'), 'dns', { layout, ...props });
-  app.synth();
-  await live.run(dns.applyCommand(), { env: cluster.env, timeout: 180_000 });
+  const dns = synth({ layout, ...props });
+  await apply(dns, cluster.env);
   for (const { kind, name } of dns.objects) {
     if (/^(DaemonSet|Deployment)$/.test(kind)) {
       await cluster.rollout('kube-system', `${kind}/${name}`);

@@ -1,9 +1,8 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { App, Chart } from 'cdk8s';
+import { App } from 'cdk8s';
 import { DnsLayout, NodeCache, Platform, Target } from 'cluster-dns';
-import { Autoscaling, ClusterDns, DnsRecords } from 'cluster-dns/cdk8s';
-import { eventually, run, scratchFolder, spawn, startApiServer } from '../harness';
+import { Autoscaling } from 'cluster-dns/cdk8s';
+import { startApply, synth } from '../apply/command';
+import { eventually, scratchFolder, startApiServer } from '../harness';
 
 // The real kubectl against a real API server. No controller runs, so `apply` reports rollouts done.
 
@@ -21,21 +20,15 @@ const nodes = {
 };
 const pods = { ndots: 2, admissionPolicy: true };
 
-function synth(build) {
-  // The command must take any path.
-  const outdir = join(scratchFolder('apply'), "it's a $folder");
-  mkdirSync(outdir);
-  const app = new App({ outdir });
-  const construct = build(new Chart(app, 'dns'));
-  app.synth();
-  return construct;
-}
-
-const clusterDns = (layout, props = {}) =>
-  synth((chart) => new ClusterDns(chart, 'dns', { layout: new DnsLayout(layout), ...props }));
+const clusterDns = (layout, props = {}) => synth({ layout: new DnsLayout(layout), ...props });
 
 async function finishRollouts() {
-  const { items } = await api.get(['deployments,daemonsets', '-A', '-l', 'cluster-dns/step=wait']);
+  const { items } = await api.get([
+    'deployments,daemonsets',
+    '-A',
+    '-l',
+    'app.kubernetes.io/part-of=cluster-dns',
+  ]);
   for (const { kind, metadata, spec } of items) {
     const { replicas } = spec;
     const counts = replicas && {
@@ -53,13 +46,15 @@ async function finishRollouts() {
 }
 
 async function apply(dns, options = {}) {
-  const command = spawn(dns.applyCommand(options), { env: api.env });
+  const command = startApply(dns.applyCommand(options), api.env);
+  let result;
+  void command.ended.then((ended) => (result = ended));
   const isOver = async () => {
-    if (command.logs().includes('Waiting for')) await finishRollouts();
-    return !command.running();
+    if (command.output().includes('Waiting for')) await finishRollouts();
+    return result !== undefined;
   };
-  await eventually(isOver, { timeout: 180_000, interval: 300 });
-  if ((await command.exited).code !== 0) throw new Error(command.logs());
+  await eventually(isOver, { timeout: 180_000, interval: 1000 });
+  if (result.code !== 0) throw new Error(result.output);
 }
 
 /** Every object of any kind with these labels. */
@@ -112,9 +107,7 @@ describe('on k3s', () => {
     const full = clusterDns(layout);
     await apply(full);
     const grant = new DnsLayout(layout).team('payments');
-    const team = synth(
-      (chart) => new DnsRecords(chart, 'dns', { grant, records: [record('db.payments.internal')] }),
-    );
+    const team = synth({ grant, records: [record('db.payments.internal')] });
     await api.apply(team.configMap.toJson(), { fieldManager: 'payments' });
     expect(await owned('a')).toEqual(idsOf(full));
 
@@ -135,11 +128,11 @@ describe('on a self-managed cluster', () => {
   const base = { name: 'prod', platform: selfManaged };
 
   test('kube-dns is applied only when the pods behind it are up', async () => {
-    const command = spawn(clusterDns(base).applyCommand(), { env: api.env });
-    await command.waitForLog(/Waiting for deployment/);
+    const command = startApply(clusterDns(base).applyCommand(), api.env);
+    await eventually(() => expect(command.output()).toContain('Waiting for deployment'));
     expect(await owned('prod')).not.toContain('Service:kube-dns');
     await finishRollouts();
-    expect((await command.exited).code).toBe(0);
+    expect((await command.ended).code).toBe(0);
     expect(await owned('prod')).toContain('Service:kube-dns');
   });
 
@@ -190,10 +183,9 @@ describe('on a self-managed cluster', () => {
       platform: Platform.k3s({ coreDnsVersion: '1.14.7' }),
       records: [record('b.example.com')],
     });
-    for (const path of [App.of(other).outdir, '/nowhere']) {
-      await expect(
-        run(clusterDns(base).applyCommand({ path }), { env: api.env }),
-      ).rejects.toThrow();
+    for (const path of [App.of(other).outdir, scratchFolder('empty'), '/nowhere']) {
+      const { code } = await startApply(clusterDns(base).applyCommand({ path }), api.env).ended;
+      expect(code).toBeGreaterThan(0);
     }
     expect(await owned('prod')).toEqual(before);
   });

@@ -2,6 +2,7 @@
 import { App, Chart } from 'cdk8s';
 import { DnsLayout, Platform, Target } from 'cluster-dns';
 import { Autoscaling, ClusterDns } from 'cluster-dns/cdk8s';
+import { apply as applyTo } from '../apply/command';
 import {
   coreDnsVersion,
   eventually,
@@ -48,7 +49,7 @@ function synth(props = {}) {
   return dns;
 }
 
-const apply = (dns) => run(dns.applyCommand(), { env: cluster.env });
+const apply = (dns) => applyTo(dns, cluster.env);
 const kubectl = (...args) => cluster.kubectl(['-n', 'kube-system', ...args]);
 const get = (...args) => cluster.get(['-n', 'kube-system', ...args]);
 const pods = async () => (await get('pods', '-l', 'k8s-app=kube-dns')).items;

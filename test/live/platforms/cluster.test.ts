@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DnsLayout, eksAddonConfigurationValues, Platform, Target } from 'cluster-dns';
 import { captureWarnings, clusterObjects, find } from '../../platforms/synth';
+import { startApply } from '../apply/command';
 import { coreDnsVersion, eventually, run, startCluster, which } from '../harness';
 import {
   expectAnswers,
@@ -168,7 +169,12 @@ describe('self-managed', () => {
       await deploy(cluster, { layout: granted });
       await cluster.rollout('kube-system', 'deployment/coredns');
       expect(await client.resolve('cart.example.com')).toEqual(['203.0.113.1']);
-      await run('node --import tsx main.ts && sh dist/apply.sh', { cwd: folder, env: cluster.env });
+      await run('node --import tsx main.ts', { cwd: folder });
+      const applied = startApply(`npx --no-install cluster-dns apply ${folder}/dist`, cluster.env);
+      expect(await applied.ended).toEqual({
+        code: 0,
+        output: expect.stringContaining('Confirmed'),
+      });
       await resolves('cart.example.com', ['10.96.7.1']);
       await eventually(async () => {
         const { stdout } = await browser.exec('curl -sS -m 2 http://cart.example.com');

@@ -118,8 +118,8 @@ test('differing claims to one name conflict at apply time, and change nothing', 
     await cluster({ forwards: [{ zone: 'apps.example.com', to: ['10.1.0.53'] }] }),
     await cluster({ rawCorefile: { serverBlocks: raw } }),
   ];
-  for (const { code, stderr } of attempts) {
-    expect(stderr).toMatch(/conflicts? with "cluster-dns\.shop"/);
+  for (const { code, output } of attempts) {
+    expect(output).toMatch(/conflicts with "cluster-dns\.shop"/);
     expect(code).toBe(1);
   }
   expect((await configMapOf(api, 'coredns-custom')).data).toEqual(before.data);

@@ -58,7 +58,11 @@ beforeEach(() => deleteConfigMap(api, NAME));
 test("a team's account creates, changes and deletes its own ConfigMap", async () => {
   for (const text of ['first', AWKWARD_TEXT]) {
     const records = [{ name: 'a.shop.internal', cluster: Target.text(text) }];
-    await deploy(api, { grant, records }, { env });
+    const { output } = await deploy(api, { grant, records }, { env });
+    expect(output).toMatch(/[+~] a\.shop\.internal: .*TXT /);
+    expect(output).toContain(
+      'no access to pods, services, configmaps, deployments, daemonsets in kube-system',
+    );
     expect((await configMapOf(api, NAME)).data).toEqual(recordsObject({ grant, records }).data);
   }
   await api.kubectl(['-n', 'kube-system', 'delete', 'configmap', NAME], { env });
@@ -67,7 +71,7 @@ test("a team's account creates, changes and deletes its own ConfigMap", async ()
 
 test('and reaches no other', async () => {
   const other = await deploy(api, { grant: layout.team('blog') }, { env, check: false });
-  expect(other.stderr).toContain('orbidden');
+  expect(other).toEqual({ code: 2, output: expect.stringContaining('orbidden') });
   for (const name of ['coredns-custom', 'cluster-dns-teams', 'brand-new']) {
     expect((await tryAsTeam(configMap(name, { data: { a: 'b' } }))).stderr).toContain('orbidden');
   }

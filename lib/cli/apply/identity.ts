@@ -1,0 +1,172 @@
+import * as v from 'valibot';
+import { errorOf, type Finding } from '../../base/finding';
+import { listed } from '../../base/quote';
+import { TEAM_LABEL } from '../../compile/team-blocks';
+import { INSTANCE, layoutNameOf } from '../../kubernetes/manifest';
+import { isShared, SHARED } from '../../kubernetes/shared-config-map';
+import { managerOf, signaturesIn } from '../../kubernetes/writer';
+import { idOf } from '../cluster/snapshot';
+import { type Delivery, OWN_NAME, type Place, placeKey } from './delivery';
+import { entriesOf, type Entry } from './entries';
+import { byId, type Live } from './live';
+import { type Plan, RKE2_CONFIG_MAP, isChartConfig } from './plan';
+import { ownersOf, type Resource } from './resource';
+import type { Served } from './served';
+
+// Which of the things in a cluster are a delivery's own. A name does not settle it: two repos may have
+// copied the same one, a layout may have had another, and Argo CD applies under its own.
+
+/** These would undo what is applied beside them. */
+export const DEPLOY_TOOLS = ['argocd-controller', 'kustomize-controller', 'helm', 'Terraform'];
+
+/** The managers that applied this same writer's output by other means than `apply`. */
+export function otherDeliverers({ manager, objects }: Delivery, live: Live): string[] {
+  const found = objects.flatMap((wanted) => {
+    const object = live.objects.get(idOf(wanted));
+    if (object === undefined) return [];
+    const signatures = [...signaturesIn(object.metadata.annotations)];
+    const holders = [
+      ...signatures.flatMap(([key, writer]) =>
+        managerOf(writer) === manager ? ownersOf(object, 'metadata', 'annotations', key) : [],
+      ),
+      ...[INSTANCE, TEAM_LABEL].flatMap((label) => {
+        const value = wanted.metadata.labels?.[label];
+        const isSame =
+          !isShared(wanted) && value !== undefined && value === object.metadata.labels?.[label];
+        return isSame ? ownersOf(object, 'metadata', 'labels', label) : [];
+      }),
+    ];
+    if (holders.length > 0) return holders.includes(manager) ? [] : holders;
+    // Output of 0.2.0 has no signature.
+    const signers = signatures.flatMap(([key]) => ownersOf(object, 'metadata', 'annotations', key));
+    const sharing = Object.keys(wanted.data ?? {}).flatMap((key) => ownersOf(object, 'data', key));
+    return ownersOf(object, 'metadata', 'annotations', SHARED).filter(
+      (each) => DEPLOY_TOOLS.includes(each) && sharing.includes(each) && !signers.includes(each),
+    );
+  });
+  return [...new Set(found)];
+}
+
+const placeSchema = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ project: v.optional(v.string()), folder: v.optional(v.string()) }),
+);
+
+/** How the last output under a manager's name compares with this one. */
+function compare(
+  { writer, place }: Delivery,
+  manager: string,
+  live: Live,
+): { differs?: string; isSamePlace: boolean } {
+  const annotations = Object.assign(
+    {},
+    ...Array.from(live.objects.values(), ({ metadata }) => metadata.annotations),
+  ) as Record<string, string>;
+  const construct = [...signaturesIn(annotations).values()].find(
+    (each) => managerOf(each) === manager,
+  )?.construct;
+  const read = v.safeParse(placeSchema, annotations[placeKey(manager)]);
+  const last: Place = read.success ? read.output : {};
+  const pairs = [
+    ['project', last.project, place.project],
+    ['construct', construct, writer.construct],
+  ];
+  const [what, was, is] = pairs.find(([, one, other]) => one && other && one !== other) ?? [];
+  if (what) return { differs: `by the ${what} ${was}, and this is ${is}`, isSamePlace: false };
+  return { isSamePlace: last.folder !== undefined && last.folder === place.folder };
+}
+
+/** The names that some managers' keys answer, in the live cluster. */
+export function entriesBy(managers: ReadonlySet<string>, served: Served, live: Live): Entry[] {
+  return [...entriesOf(served).values()].filter(
+    (entry) => entry.title !== '*' && writersOf(entry, live).some((each) => managers.has(each)),
+  );
+}
+
+/** Who wrote the key that answers for a name. */
+export function writersOf({ source }: Entry, live: Live): string[] {
+  const config =
+    source?.file === RKE2_CONFIG_MAP ? [...live.objects.values()].find(isChartConfig) : undefined;
+  if (config) return ownersOf(config, 'spec', 'valuesContent');
+  return ownersOf(live.objects.get(source?.file ?? ''), 'data', source?.key ?? '');
+}
+
+/** The other layouts that have something in the cluster. */
+export function otherLayouts({ manager }: Delivery, live: Live): Map<string, string> {
+  const names = [...live.objects.values()].flatMap((object) => [
+    ...[layoutNameOf(object.metadata) ?? []].flat(),
+    // A layout's keys may be all that it has. `cluster-dns-team-NAME` is a team's manager only on its own ConfigMap.
+    ...(isShared(object)
+      ? ownersOf(object, 'data').flatMap((each) => /^cluster-dns-(.+)/.exec(each)?.[1] ?? [])
+      : []),
+  ]);
+  const all = names.map((name) => [managerOf({ kind: 'layout', name }), name] as const);
+  return new Map(all.filter(([other]) => other !== manager));
+}
+
+/**
+ * The managers of this layout's earlier names. It takes two signs of three: one was applied from the same
+ * folder, it has an object or a key that this one writes, and this one gives all of its answers.
+ */
+export function earlierNames({ delivery, live, before, after }: Plan): string[] {
+  if (delivery.writer.kind !== 'layout') return [];
+  return [...otherLayouts(delivery, live).keys()].filter((other) => {
+    const { differs, isSamePlace } = compare(delivery, other, live);
+    const collides = delivery.objects.some((wanted) => {
+      const object = live.objects.get(idOf(wanted));
+      if (!isShared(wanted))
+        return (
+          object !== undefined &&
+          managerOf({ kind: 'layout', name: layoutNameOf(object.metadata) ?? '' }) === other
+        );
+      return Object.keys(wanted.data ?? {}).some((key) =>
+        ownersOf(object, 'data', key).includes(other),
+      );
+    });
+    if (differs || !(isSamePlace || collides)) return false;
+    if (isSamePlace && collides) return true;
+    const alone = entriesOf(aloneIn(after, delivery, live));
+    return entriesBy(new Set([other]), before, live).every(
+      ({ title, text }) => alone.get(title)?.text === text,
+    );
+  });
+}
+
+/** What would be served if the shared ConfigMaps held only this delivery's keys. */
+function aloneIn(after: Served, { objects }: Delivery, live: Live): Served {
+  return after.with([...new Map([...live.objects, ...byId(objects)]).values()]);
+}
+
+/** Refuses to let one project erase what another applied under the same name. */
+export function twinFindings(plan: Plan, before: Served, after: Served): Finding[] {
+  const { delivery, live, managers, leftovers } = plan;
+  const { writer, manager, objects } = delivery;
+  const { differs, isSamePlace } = compare(delivery, manager, live);
+  if (isSamePlace) return [];
+  const now = entriesOf(after);
+  const own = entriesBy(differs ? managers : new Set([manager]), before, live);
+  const written = byId(objects);
+  const isWritten = ({ title, source }: Entry): boolean =>
+    title !== '*' &&
+    (source?.file === RKE2_CONFIG_MAP ||
+      written.get(source?.file ?? '')?.data?.[source?.key ?? ''] !== undefined);
+  const kept = [...now.values()].filter(isWritten);
+  const sharesNoName = kept.length > 0 && own.every(({ title }) => !now.has(title));
+  const lost = [
+    ...own
+      .filter(({ title, text }) => (differs ? now.get(title)?.text !== text : sharesNoName))
+      .map(({ title }) => title),
+    ...(differs ? leftovers.map((each: Resource) => idOf(each)) : []),
+  ];
+  if (lost.length === 0) return [];
+  const why = differs ?? 'from somewhere else, and has no name in common with this output';
+  return [
+    errorOf(
+      'same-writer',
+      `${writer.kind} "${writer.name}"`,
+      `this would erase ${listed(lost)}. That was applied under the same ${OWN_NAME[writer.kind]} ${why}.`,
+      `Give each its own ${OWN_NAME[writer.kind]}. If both are one project that has moved, pass --force-conflicts once.`,
+    ),
+  ];
+}

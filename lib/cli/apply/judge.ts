@@ -1,0 +1,225 @@
+import { groupBy } from '../../base/collections';
+import { errorOf, type Finding } from '../../base/finding';
+import { listed } from '../../base/quote';
+import { isAtLeast } from '../../base/version';
+import type { Problem } from '../../corefile/source';
+import { upstreamsOf } from '../../corefile/upstreams';
+import { SINCE } from '../../corefile/versions';
+import { problemsOf, toFinding } from '../../import/check-files';
+import { peakOf } from '../../import/check/memory';
+import { isShared } from '../../kubernetes/shared-config-map';
+import { warningOf } from '../cluster/health';
+import { configMapsOf, idOf } from '../cluster/snapshot';
+import { entriesOf, entryAt } from './entries';
+import { twinFindings, writersOf } from './identity';
+import { byId } from './live';
+import { type Plan, RKE2_CONFIG_MAP } from './plan';
+import { isConfigMap, ownersOf, type Resource } from './resource';
+import { Served } from './served';
+
+export interface Verdict {
+  /** An error refuses the plan. */
+  readonly findings: readonly Finding[];
+  /** The two sides from which to show changes. */
+  readonly sides: readonly [Served, Served];
+  /** Whether the text has a fault that keeps CoreDNS from starting, now and afterwards. */
+  readonly cannotStart: readonly [boolean, boolean];
+}
+
+/** With `force`, what belongs to others may be taken. CoreDNS must be able to run all the same. */
+export function judge(plan: Plan, force: boolean): Verdict {
+  const [was, is] = [problemsOf(plan.before.cluster), problemsOf(plan.after.cluster)];
+  const cannotStart = [was.some(stops), is.some(stops)] as const;
+  const sides = sidesOf(plan);
+  const ofOthers = [...twinFindings(plan, ...sides), ...takenKeys(plan)];
+  const [stranded, breaks] = [strandedZones(plan), cannotStart[1] && !cannotStart[0]];
+  // Each of those has names behind it, which need not be listed too.
+  if (ofOthers.length + stranded.length === 0 && !breaks) ofOthers.push(...hiddenNames(plan));
+  const findings = [
+    ...versionFindings(plan, breaks),
+    ...newProblems(plan, was, is),
+    ...stranded,
+    ...(force ? [] : ofOthers),
+    ...unmounted(plan),
+  ];
+  return { findings, sides, cannotStart };
+}
+
+const stops = ({ stopsStartup }: Problem): boolean => stopsStartup === true;
+
+/** Where CoreDNS starts, and then exits, is killed, or never reads the keys. */
+const ALSO_REFUSED = ['forwarding-loop', 'platform-memory', 'unread-config-map', 'unused-key'];
+
+/** What `check` would newly find. */
+function newProblems(plan: Plan, was: readonly Problem[], is: readonly Problem[]): Finding[] {
+  const keyOf = ({ rule, at: { source }, message }: Problem): string =>
+    [rule, source.file, source.key, message.replace(/(line |:)\d+/g, '')].join();
+  const known = new Set(was.map(keyOf));
+  const written = byId(plan.delivery.objects);
+  const isWritten = ({ at: { source } }: Problem): boolean =>
+    source.key === undefined
+      ? written.has(source.file)
+      : source.file === RKE2_CONFIG_MAP ||
+        written.get(source.file)?.data?.[source.key] !== undefined;
+  const [peakWas = 0, peakIs = 0] = [plan.before, plan.after].map(
+    ({ central }) => central && peakOf(central.server),
+  );
+  const isNew = (problem: Problem): boolean =>
+    problem.rule === 'platform-memory'
+      ? peakIs > peakWas || !was.some(({ rule }) => rule === problem.rule)
+      : !known.has(keyOf(problem));
+  return is.flatMap((problem): Finding[] => {
+    const { rule, severity } = problem;
+    const finding = toFinding(problem);
+    const warning = { ...finding, severity: 'warning' } as const;
+    if (stops(problem)) {
+      // One fault can hide the next, so mending it may bring another's to light.
+      if (!isNew(problem) || (was.some(stops) && !isWritten(problem))) {
+        return [
+          {
+            ...warning,
+            message: `CoreDNS cannot start, also without this change: ${finding.message}`,
+          },
+        ];
+      }
+      const fix = rule === 'duplicate-zone' ? REPLACE_KEY : finding.fix;
+      return [{ ...finding, message: `CoreDNS could not start: ${finding.message}`, fix }];
+    }
+    if (!isNew(problem)) return [];
+    const isRefused =
+      rule === 'platform-memory' ||
+      (severity === 'error' &&
+        ALSO_REFUSED.includes(rule) &&
+        (rule !== 'unused-key' || isWritten(problem)));
+    // The synth has warned of what lies in this output alone.
+    return isRefused ? [{ ...finding, severity: 'error' }] : severity === 'error' ? [warning] : [];
+  });
+}
+
+const REPLACE_KEY =
+  'Leave the zone to that key. Or declare what it holds, and pass --replace-key KEY to remove it in the same write.';
+
+function versionFindings({ delivery: { writer }, after }: Plan, isCause: boolean): Finding[] {
+  const stated = writer.coreDnsVersion;
+  const running =
+    after.central?.workload && (after.hints.coreDnsVersion ?? after.central.workload.version);
+  if (!stated || !running || isAtLeast(running, stated)) return [];
+  // An older server accepts these rules, and answers under the wrong name.
+  const { rewriteUndoesInReverse } = SINCE;
+  const misreads =
+    isAtLeast(stated, rewriteUndoesInReverse) && !isAtLeast(running, rewriteUndoesInReverse);
+  return [
+    (isCause || misreads ? errorOf : warningOf)(
+      'older-coredns',
+      'coreDnsVersion',
+      `the cluster runs CoreDNS ${running}, and this output is for ${stated}.`,
+      `State coreDnsVersion: '${running}', and run the synth again.`,
+    ),
+  ];
+}
+
+/** Keys that others set to something else. */
+function takenKeys({ writes, live, managers, takeovers }: Plan): Finding[] {
+  return writes.filter(isConfigMap).flatMap((wanted) => {
+    const found = live.objects.get(idOf(wanted));
+    const object = found && {
+      ...found,
+      metadata: {
+        ...found.metadata,
+        managedFields: takeovers.get(found) ?? found.metadata.managedFields,
+      },
+    };
+    const taken = Object.entries(wanted.data ?? {}).flatMap(([key, text]) => {
+      const owners = ownersOf(object, 'data', key);
+      const isOthers = owners.length === 0 || owners.some((each) => !managers.has(each));
+      if (!isOthers || (object?.data?.[key] ?? text) === text) return [];
+      return { key, owner: owners.find((each) => !managers.has(each)) ?? 'another writer' };
+    });
+    return Array.from(
+      groupBy(taken, ({ owner }) => owner),
+      ([owner, keys]) =>
+        errorOf(
+          'two-owners',
+          idOf(wanted),
+          `this conflicts with "${owner}", and would erase what it wrote in ${listed(keys.map(({ key }) => key))}.`,
+          isShared(wanted) && owner.startsWith('cluster-dns')
+            ? 'Leave each name to one of the two. If that is an earlier name of this one, pass --renamed-from NAME. To take the names, pass --force-conflicts.'
+            : 'Declare what those keys hold (cluster-dns import --cluster does), and pass --force-conflicts.',
+        ),
+    );
+  });
+}
+
+/** Others' names that something of ours would answer instead. */
+function hiddenNames(plan: Plan): Finding[] {
+  const { before, after, live, managers, delivery, result } = plan;
+  const mounted = mountedIn(after);
+  const hidden = [...entriesOf(before).values()].flatMap((entry) => {
+    const { title, source, text } = entry;
+    const writers = writersOf(entry, live);
+    if (title === '*' || source?.key === undefined || writers.some((each) => managers.has(each)))
+      return [];
+    // It is for the layout to take a grant back.
+    const teamMap = before.teamMaps.find((each) => idOf(each) === source.file);
+    if (teamMap && !mounted.has(teamMap.metadata.name)) return [];
+    // By --replace-key.
+    if (result.get(source.file)?.data?.[source.key] === undefined) return [];
+    const now = entryAt(after, entry);
+    return now.text === text ? [] : { title, where: `${source.file} key "${source.key}"` };
+  });
+  return Array.from(
+    groupBy(hidden, ({ where }) => where),
+    ([where, names]) =>
+      errorOf(
+        'hides-record',
+        where,
+        `another writer answers ${listed(names.map(({ title }) => title))} here, and ${delivery.writer.kind} "${delivery.writer.name}" would hide or erase that.`,
+        'Declare the same answer, or leave the name to that writer. To take it, pass --force-conflicts.',
+      ),
+  );
+}
+
+function mountedIn({ snapshot }: Served): Set<string> {
+  return new Set(
+    [...snapshot.workloads.keys()].flatMap(({ spec }) => configMapsOf(spec?.template.spec)),
+  );
+}
+
+/** On EKS, Terraform writes the Corefile that forwards to the team server, and has to go first. */
+function strandedZones({ before, after }: Plan): Finding[] {
+  const zones = (after.central?.server.every('forward') ?? [])
+    .filter(([plugin]) => upstreamsOf(plugin)[0]?.host === before.teamAddress)
+    .filter(([plugin, block]) =>
+      [...block.zones, ...block.zonesOf(plugin)].some(
+        (zone) => before.teamBlockFor(zone) && !after.teamBlockFor(zone),
+      ),
+    )
+    .flatMap(([, block]) => block.zones.map((zone) => zone.slice(0, -1)));
+  if (zones.length === 0) return [];
+  const message = `cluster DNS still sends ${listed(zones)} to the team server, which would no longer have it.`;
+  return [
+    errorOf('still-forwarded', 'teams', message, "Deploy the add-on's new configuration first."),
+  ];
+}
+
+/** The team's ConfigMap, unless a server that can be read mounts it. */
+function unservedTeamMap({ delivery, after }: Plan): Resource | undefined {
+  const [map] = delivery.writer.kind === 'team' ? delivery.objects : [];
+  return map && after.central && mountedIn(after).has(map.metadata.name) ? undefined : map;
+}
+
+function sidesOf(plan: Plan): [Served, Served] {
+  const map = unservedTeamMap(plan);
+  if (map === undefined) return [plan.before, plan.after];
+  const [was, is] = [plan.live.objects, plan.result].map((objects) => objects.get(idOf(map)));
+  return [Served.ofTeam(was ?? { ...map, data: {} }), Served.ofTeam(is ?? map)];
+}
+
+function unmounted(plan: Plan): Finding[] {
+  const map = unservedTeamMap(plan);
+  if (map === undefined || plan.live.unseen.length > 0) return [];
+  const message = 'no DNS server mounts this ConfigMap, so its records are not served yet.';
+  return [
+    warningOf('unread-config-map', idOf(map), message, 'Deploy the layout that has this team.'),
+  ];
+}

@@ -1,0 +1,108 @@
+import { OF_ANY_LAYOUT } from '../../kubernetes/manifest';
+import { CUSTOM_SNIPPETS } from '../../platforms/profile';
+import { isForbidden, type Kubectl } from '../cluster/kubectl';
+import { idOf, KINDS } from '../cluster/snapshot';
+import type { Delivery } from './delivery';
+import type { Resource } from './resource';
+
+/** What a user may read of a cluster, at one moment. */
+export interface Live {
+  /** By `idOf`. */
+  readonly objects: ReadonlyMap<string, Resource>;
+  /** What access was refused to, such as `pods in kube-system`. */
+  readonly unseen: readonly string[];
+}
+
+/** Every kind that a layout can own. */
+const OWNED_KINDS: Readonly<Record<string, readonly string[]>> = {
+  '': ['configmaps', 'serviceaccounts', 'services'],
+  'admissionregistration.k8s.io': [
+    'mutatingadmissionpolicies',
+    'mutatingadmissionpolicybindings',
+    'validatingadmissionpolicies',
+    'validatingadmissionpolicybindings',
+  ],
+  apps: ['daemonsets', 'deployments'],
+  autoscaling: ['horizontalpodautoscalers'],
+  'helm.cattle.io': ['helmchartconfigs'],
+  'monitoring.coreos.com': ['podmonitors', 'prometheusrules', 'servicemonitors'],
+  'networking.k8s.io': ['networkpolicies'],
+  policy: ['poddisruptionbudgets'],
+  'rbac.authorization.k8s.io': ['clusterrolebindings', 'clusterroles', 'rolebindings', 'roles'],
+};
+
+const AS_JSON = ['-o', 'json', '--show-managed-fields'];
+
+function itemsIn(stdout: string): Resource[] {
+  const read = JSON.parse(stdout.trim() || '{ "items": [] }') as Resource & { items?: Resource[] };
+  return read.items ?? [read];
+}
+
+/** Those of some objects that exist. */
+export async function currentOf(
+  kubectl: Kubectl,
+  objects: readonly Resource[],
+): Promise<Resource[]> {
+  if (objects.length === 0) return [];
+  const names = objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
+    apiVersion,
+    kind,
+    metadata: { name, namespace },
+  }));
+  return itemsIn(await kubectl.read(['get', '--ignore-not-found', ...AS_JSON], names));
+}
+
+/** kubectl prints the kinds that it may list, and names the others. */
+async function list(kubectl: Kubectl, args: readonly string[], where: string): Promise<Live> {
+  const ending = await kubectl.call(['get', ...args, ...AS_JSON]);
+  if (ending.code !== 0 && !isForbidden(ending.stderr)) throw kubectl.errorOf(ending);
+  const refused = Array.from(
+    ending.stderr.matchAll(/cannot list resource "([^"]+)"/g),
+    ([, kind]) => kind,
+  );
+  const unseen = refused.length > 0 ? [`${refused.join(', ')} ${where}`] : [];
+  return { objects: byId(itemsIn(ending.stdout)), unseen };
+}
+
+export function byId(objects: Iterable<Resource>): Map<string, Resource> {
+  return new Map(Array.from(objects, (object) => [idOf(object), object]));
+}
+
+function joined(parts: readonly Live[]): Live {
+  const objects = new Map(parts.flatMap((part) => [...part.objects]));
+  return { objects, unseen: parts.flatMap(({ unseen }) => unseen) };
+}
+
+/** The pods of DNS, and what configures them. */
+export async function readServers(kubectl: Kubectl, { objects }: Delivery): Promise<Live> {
+  const mayRunDns = objects.filter(({ kind }) => /^(ConfigMap|Deployment|DaemonSet)$/.test(kind));
+  const namespaces = new Set([
+    CUSTOM_SNIPPETS.namespace,
+    ...mayRunDns.flatMap(({ metadata }) => metadata.namespace ?? []),
+  ]);
+  return joined(
+    await Promise.all(
+      Array.from(namespaces, (each) => list(kubectl, [KINDS, '-n', each], `in ${each}`)),
+    ),
+  );
+}
+
+/** Those, the delivery's own objects, and for a layout all that it may have left behind. */
+export async function readLive(kubectl: Kubectl, delivery: Delivery): Promise<Live> {
+  const ofLayouts = async (): Promise<Live> => {
+    // It fails if any API is down, and lists the others all the same.
+    const served = (await kubectl.call(['api-resources', '-o', 'name'])).stdout.split(/\s+/);
+    const kinds = Object.entries(OWNED_KINDS)
+      .flatMap(([group, names]) => names.map((name) => (group ? `${name}.${group}` : name)))
+      .filter((kind) => served.includes(kind) || !kind.includes('.'));
+    return list(kubectl, [kinds.join(), '-A', '-l', OF_ANY_LAYOUT], 'across namespaces');
+  };
+  const own = async (): Promise<Live> => ({
+    objects: byId(await currentOf(kubectl, delivery.objects)),
+    unseen: [],
+  });
+  const isLayout = delivery.writer.kind === 'layout';
+  return joined(
+    await Promise.all([...(isLayout ? [ofLayouts()] : []), readServers(kubectl, delivery), own()]),
+  );
+}

@@ -1,0 +1,141 @@
+import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1';
+import { readCluster } from '../../import/check-files';
+import { NEVER_PRUNE, SYNC_OPTIONS } from '../../kubernetes/apply-order';
+import { layoutNameOf } from '../../kubernetes/manifest';
+import { CENTRAL_SERVICE } from '../../kubernetes/node-cache/wiring';
+import { isShared, KEEP_OTHER_KEYS } from '../../kubernetes/shared-config-map';
+import { signaturesIn } from '../../kubernetes/writer';
+import { idOf, toInput } from '../cluster/snapshot';
+import type { Delivery } from './delivery';
+import { byId, type Live } from './live';
+import { isConfigMap, ownersOf, type Resource, takenOver, withMetadata } from './resource';
+import { Served } from './served';
+
+/** What one delivery would do to a cluster. */
+export interface Plan {
+  readonly delivery: Delivery;
+  readonly live: Live;
+  /** The managers whose fields count as the delivery's own. */
+  readonly managers: ReadonlySet<string>;
+  /** The delivery's objects, and an empty one for each shared ConfigMap that it leaves. */
+  readonly writes: readonly Resource[];
+  /** The live objects whose list of managers has to change first, with the new list. */
+  readonly takeovers: ReadonlyMap<Resource, ManagedFieldsEntry[]>;
+  /** To be deleted last. */
+  readonly leftovers: readonly Resource[];
+  /** Every object once that is done. */
+  readonly result: ReadonlyMap<string, Resource>;
+  readonly before: Served;
+  readonly after: Served;
+}
+
+export interface PlanOptions {
+  /** Managers to take over from. */
+  readonly former: readonly string[];
+  /** Others' keys of the shared ConfigMap, to be removed in the same write. */
+  readonly replacedKeys: readonly string[];
+  /** The user's own objects, which CoreDNS may mount. */
+  readonly others: readonly Resource[];
+  /** The version that the pods log, for where their image's tag does not tell. */
+  readonly coreDnsVersion?: string;
+}
+
+export function planOf(delivery: Delivery, live: Live, options: PlanOptions): Plan {
+  const { manager, writer } = delivery;
+  const managers = new Set([manager, ...options.former]);
+  const isOwn = (object: Resource, ...path: string[]): boolean =>
+    ownersOf(object, ...path).some((each) => managers.has(each));
+  const wanted = byId(delivery.objects);
+  const others = byId(options.others);
+  const gone = [...live.objects].flatMap(([id, object]) =>
+    wanted.has(id) || others.has(id) ? [] : object,
+  );
+
+  const hasOwnPart = (object: Resource): boolean =>
+    isOwn(object, 'data') ||
+    [...signaturesIn(object.metadata.annotations).keys()].some((key) =>
+      isOwn(object, 'metadata', 'annotations', key),
+    );
+  const left = gone
+    .filter((object) => isShared(object) && hasOwnPart(object))
+    .map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
+      apiVersion,
+      kind,
+      metadata: { name, namespace, annotations: KEEP_OTHER_KEYS },
+    }));
+  const writes = [...delivery.objects, ...left];
+  const leftovers = gone.filter((object) => {
+    const name = layoutNameOf(object.metadata);
+    const isLayouts =
+      writer.kind === 'layout' && name !== undefined && (name === writer.name || isOwn(object));
+    return isLayouts && !isShared(object) && !isKept(object);
+  });
+
+  const takeovers = new Map<Resource, ManagedFieldsEntry[]>();
+  const result = new Map([...live.objects, ...others]);
+  for (const object of [...leftovers, ...writes]) {
+    const id = idOf(object);
+    const current = live.objects.get(id);
+    const keys = isShared(object)
+      ? options.replacedKeys.filter((key) => current?.data?.[key] !== undefined)
+      : [];
+    const managedFields = current && takenOver(current, manager, managers, keys);
+    if (current && managedFields) takeovers.set(current, managedFields);
+    if (leftovers.includes(object)) result.delete(id);
+    else
+      result.set(
+        id,
+        merged(
+          current && managedFields ? withMetadata(current, { managedFields }) : current,
+          object,
+          manager,
+        ),
+      );
+  }
+  renderChart(result, writes);
+
+  const { platform, externalPlugins } = writer;
+  const hints = { platform, externalPlugins, coreDnsVersion: options.coreDnsVersion };
+  const [before, after] = [
+    new Served(live.objects.values(), hints),
+    new Served(result.values(), hints),
+  ];
+  return { delivery, live, managers, writes, takeovers, leftovers, result, before, after };
+}
+
+/** By Argo CD's option. The central Service has that only for the sake of stub domains, which go first here. */
+function isKept({ metadata }: Resource): boolean {
+  return (
+    metadata.name !== CENTRAL_SERVICE &&
+    (metadata.annotations?.[SYNC_OPTIONS] ?? '').includes(NEVER_PRUNE)
+  );
+}
+
+/** An object after a server-side apply, as far as DNS goes. Only ConfigMaps have several writers. */
+function merged(current: Resource | undefined, wanted: Resource, manager: string): Resource {
+  if (current === undefined || !isConfigMap(wanted)) return wanted;
+  const kept = Object.entries(current.data ?? {}).filter(([key]) => {
+    const owners = ownersOf(current, 'data', key);
+    return owners.length === 0 || owners.some((each) => each !== manager);
+  });
+  const labels = { ...current.metadata.labels, ...wanted.metadata.labels };
+  return {
+    ...withMetadata(current, { labels }),
+    data: { ...Object.fromEntries(kept), ...wanted.data },
+  };
+}
+
+export const isChartConfig = ({ kind }: Resource): boolean => kind === 'HelmChartConfig';
+
+/** What RKE2 renders its chart's values to. */
+export const RKE2_CONFIG_MAP = 'kube-system/configmap/rke2-coredns-rke2-coredns';
+
+function renderChart(result: Map<string, Resource>, writes: readonly Resource[]): void {
+  const [config, rendered] = [writes.find(isChartConfig), result.get(RKE2_CONFIG_MAP)];
+  const [chart] = config ? readCluster([toInput(config)], {}).processes : [];
+  if (chart === undefined || rendered === undefined) return;
+  result.set(RKE2_CONFIG_MAP, {
+    ...rendered,
+    data: { ...rendered.data, Corefile: chart.set.main.text },
+  });
+}

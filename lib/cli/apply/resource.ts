@@ -1,0 +1,74 @@
+import type { ManagedFieldsEntry, ObjectMeta } from 'kubernetes-types/meta/v1';
+import { merge } from '../../base/merge';
+import type { StringMap } from '../../kubernetes/manifest';
+
+/** A Kubernetes object, from a file or from the cluster. */
+export interface Resource {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: ObjectMeta & { readonly name: string };
+  readonly data?: StringMap;
+  readonly spec?: unknown;
+}
+
+export const isConfigMap = ({ kind }: Resource): boolean => kind === 'ConfigMap';
+
+export function withMetadata(object: Resource, more: ObjectMeta): Resource {
+  return { ...object, metadata: { ...object.metadata, ...more } };
+}
+
+// Kubernetes lists, for each field manager, the fields that it set. A server-side apply deletes those of
+// its own that it no longer has, unless another manager lists them too.
+// @see https://kubernetes.io/docs/reference/using-api/server-side-apply/#field-management
+
+type Fields = { readonly [field: string]: Fields | undefined };
+
+const fieldsAt = ({ fieldsV1 }: ManagedFieldsEntry, path: readonly string[]): Fields | undefined =>
+  path.reduce((fields: Fields | undefined, name) => fields?.[`f:${name}`], fieldsV1 as Fields);
+
+/** Who set the field at `path`, such as `data`, `KEY`. With no path, everyone who wrote to the object. */
+export function ownersOf(object: Resource | undefined, ...path: string[]): string[] {
+  return (object?.metadata.managedFields ?? [])
+    .filter((entry) => !entry.subresource && fieldsAt(entry, path))
+    .map(({ manager = '' }) => manager);
+}
+
+/**
+ * The object's list of managers once `manager` has taken over all that the `former` ones set, and the
+ * `keys` of a ConfigMap. Undefined where that changes nothing.
+ */
+export function takenOver(
+  object: Resource,
+  manager: string,
+  former: ReadonlySet<string>,
+  keys: readonly string[] = [],
+): ManagedFieldsEntry[] | undefined {
+  const entries = object.metadata.managedFields ?? [];
+  const own = entries.filter(
+    (entry) => !entry.subresource && (entry.manager === manager || former.has(entry.manager ?? '')),
+  );
+  const isSettled = own.every((entry) => entry.manager === manager && entry.operation === 'Apply');
+  if (isSettled && keys.length === 0) return undefined;
+  const taken = Object.fromEntries(keys.map((key) => [`f:${key}`, {}]));
+  const withoutKeys = (entry: ManagedFieldsEntry): ManagedFieldsEntry => {
+    const data = fieldsAt(entry, ['data']);
+    const left = Object.entries(data ?? {}).filter(([field]) => !(field in taken));
+    return data
+      ? { ...entry, fieldsV1: { ...entry.fieldsV1, 'f:data': Object.fromEntries(left) } }
+      : entry;
+  };
+  const parts = [
+    ...own.map(({ fieldsV1 }) => fieldsV1),
+    ...(keys.length > 0 ? [{ 'f:data': taken }] : []),
+  ];
+  return [
+    ...entries.filter((entry) => !own.includes(entry)).map(withoutKeys),
+    {
+      manager,
+      operation: 'Apply',
+      apiVersion: object.apiVersion,
+      fieldsType: 'FieldsV1',
+      fieldsV1: parts.reduce(merge, {}) as Fields,
+    },
+  ];
+}

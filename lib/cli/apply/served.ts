@@ -1,0 +1,188 @@
+import { LOOPBACK } from '../../compile/server';
+import { TEAM_LABEL } from '../../compile/team-blocks';
+import type { Block, Server } from '../../corefile/server';
+import type { Source } from '../../corefile/source';
+import { autoZoneOf } from '../../corefile/trace/auto';
+import type { Ending, Trace } from '../../corefile/trace/trace';
+import { lookUp } from '../../corefile/trace/zone-files';
+import { upstreamsOf } from '../../corefile/upstreams';
+import { isWithin } from '../../dns/name';
+import { RESOLV_CONF } from '../../dns/server-address';
+import { type CheckOptions, readCluster } from '../../import/check-files';
+import type { Cluster, Process } from '../../import/check/cluster';
+import { valueOf } from '../../import/compare/answer';
+import { follow } from '../../import/compare/follow';
+import { plainName } from '../../import/convert/draft';
+import { isBehindNodeCache } from '../../import/read/workload';
+import { TEAM_SERVER } from '../../kubernetes/teams/server';
+import { RESERVED_ZONE } from '../../plan/guard-zone';
+import { type ClusterObject, nameOf } from '../cluster/pods';
+import { inputsOf, type Snapshot, snapshotOf } from '../cluster/snapshot';
+import { type Resource, withMetadata } from './resource';
+
+/** What a configuration says to one question. An alias is not followed. */
+export interface Said {
+  readonly values?: readonly string[];
+  readonly alias?: string;
+  /** For people, where it is neither. */
+  readonly otherwise?: string;
+  /** The ConfigMap's key that decides it. */
+  readonly source?: Source;
+  /** False where something that the text does not show, such as an `acl`, may come first. */
+  readonly isCertain: boolean;
+}
+
+/** Stands for whatever the `kubernetes` plugin finds. */
+export const KUBERNETES = 'left to Kubernetes';
+
+const OTHERWISE: Partial<Record<Trace['end'], string>> = {
+  empty: 'no address',
+  nxdomain: 'no such name',
+  referral: 'delegated',
+};
+
+/** The DNS that some objects would give pods, worked out from their text. */
+export class Served {
+  readonly snapshot: Snapshot;
+  readonly cluster: Cluster;
+  /** Cluster DNS, or on GKE our server behind it. */
+  readonly central?: Process;
+  readonly teamServer?: Process;
+  readonly teamAddress?: string;
+  readonly teamMaps: readonly Resource[];
+  private readonly port?: number;
+
+  /** The `hints` count where the objects do not show a platform or a version. */
+  constructor(
+    objects: Iterable<Resource>,
+    readonly hints: CheckOptions = {},
+  ) {
+    const bare = Array.from(objects, (object) =>
+      withMetadata(object, { managedFields: undefined }),
+    );
+    this.snapshot = snapshotOf(bare as ClusterObject[]);
+    const inputs = inputsOf(this.snapshot);
+    const isSeen = [...this.snapshot.workloads.values()].includes('replica');
+    this.cluster = readCluster(inputs, { ...hints, platform: isSeen ? undefined : hints.platform });
+    this.teamMaps = bare.filter(({ metadata }) => metadata.labels?.[TEAM_LABEL] !== undefined);
+    const { processes } = this.cluster;
+    this.teamServer = processes.find(({ workload }) => workload?.object.name === TEAM_SERVER);
+    this.teamAddress = this.snapshot.services.find((each) => nameOf(each) === TEAM_SERVER)?.spec
+      ?.clusterIP;
+    const inUse = processes.filter(
+      ({ server, workload }) =>
+        server.clusterDomains.length > 0 &&
+        workload?.object.root.get('spec', 'replicas').text !== '0',
+    );
+    this.central = inUse.find(({ workload }) => !isBehindNodeCache(workload)) ?? inUse[0];
+    const blocks = this.central?.server.blocks ?? [];
+    // A stand-in for an unknown platform's Corefile may have another port than the keys.
+    const main =
+      this.central?.from === 'platform'
+        ? blocks.at(-1)
+        : blocks.find((each) => each.has('kubernetes'));
+    this.port = main?.ports[0];
+  }
+
+  /** A team's records by themselves, for where no server that mounts them can be read. */
+  static ofTeam(configMap: Resource): Served {
+    const { name, namespace } = configMap.metadata;
+    const Corefile = `. {\n kubernetes cluster.local\n auto {\n  directory /etc/cluster-dns/team ^(.+)[.]zone$ {1}\n }\n}\n`;
+    const mounts = { main: '/etc/coredns', [name]: '/etc/cluster-dns/team' };
+    const spec = {
+      containers: [
+        {
+          name: 'coredns',
+          volumeMounts: Object.entries(mounts).map(([name, mountPath]) => ({ name, mountPath })),
+        },
+      ],
+      volumes: Object.keys(mounts).map((name) => ({ name, configMap: { name } })),
+    };
+    const metadata = { name: 'main', namespace, labels: { 'k8s-app': 'kube-dns' } };
+    return new Served([
+      configMap,
+      { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { Corefile } },
+      { apiVersion: 'v1', kind: 'Pod', metadata, spec },
+    ]);
+  }
+
+  /** The same cluster with other objects. */
+  with(objects: Iterable<Resource>): Served {
+    return new Served(objects, this.hints);
+  }
+
+  /** `name` has its final dot. */
+  ask(name: string, type: string): Said {
+    if (this.central === undefined) return { otherwise: KUBERNETES, isCertain: false };
+    const { server } = this.central;
+    const traceOf = (asked: string): Trace =>
+      follow(server, { name: asked, type, port: this.port }, false);
+    let trace = traceOf(name);
+    const reader = trace.end === 'kubernetes' ? undefined : this.readerOf(trace, server);
+    if (reader) {
+      const zone = autoZoneOf(reader.server, reader.block, trace.name);
+      const ending = zone && lookUp(zone, trace, reader.server);
+      const isOverlay = isWithin(trace.name, `${RESERVED_ZONE}.`);
+      if (ending && (isOverlay || ending.end === 'records')) {
+        return {
+          ...contentOf(ending, type),
+          source: zone.source,
+          isCertain: !trace.block?.has('acl'),
+        };
+      }
+      if (!isOverlay)
+        return {
+          otherwise: "in a team's zone",
+          source: trace.block?.parsed.at.source,
+          isCertain: false,
+        };
+      trace = traceOf(trace.name);
+    }
+    const { block, plugin, rewrites, isCertain } = trace;
+    const isRenamed = trace.name !== name;
+    // Plugins can come from other keys than their block, which matters only for the root block.
+    const decider = block?.zones.includes('.')
+      ? ((isRenamed ? rewrites[0] : undefined) ?? plugin)
+      : block?.parsed;
+    const content = isRenamed ? { alias: plainName(trace.name) } : contentOf(trace, type);
+    return { ...content, source: decider?.at.source, isCertain };
+  }
+
+  /** The team server's block with the files for a name. */
+  teamBlockFor(name: string): Block | undefined {
+    return this.teamServer && autoBlock(this.teamServer.server, name, 53);
+  }
+
+  /** Who reads teams' files for a query, in this process or at the next. */
+  private readerOf(trace: Trace, server: Server): { server: Server; block: Block } | undefined {
+    if (trace.block?.has('auto')) return { server, block: trace.block };
+    const [next] = trace.end === 'forward' && trace.plugin ? upstreamsOf(trace.plugin) : [];
+    if (next === undefined || (next.port === this.port && next.host === LOOPBACK)) return undefined;
+    const other =
+      next.host === LOOPBACK ? server : next.host === this.teamAddress && this.teamServer?.server;
+    const block = other && autoBlock(other, trace.name, next.port);
+    return other && block ? { server: other, block } : undefined;
+  }
+}
+
+function autoBlock(server: Server, name: string, port: number): Block | undefined {
+  const { block } = server.route(name, port, (each) => each.has('auto'));
+  return block?.has('auto') ? block : undefined;
+}
+
+/** A loop guard's zone, which replies do not show. */
+const GUARD = /\.(_\._\w+|\w+\.key|[\w-]+(\._\w)?)\.cluster-dns\.invalid$/;
+
+function contentOf({ end, records = [], plugin }: Ending, type: string): Omit<Said, 'isCertain'> {
+  const [first] = records;
+  if (first?.type === 'CNAME') return { alias: valueOf(first).replace(GUARD, '') };
+  const values = records.filter((one) => one.type === type).map(valueOf);
+  if (values.length > 0) return { values: [...new Set(values)].sort() };
+  if (plugin?.name === 'kubernetes') return { otherwise: KUBERNETES };
+  if (end !== 'forward' || plugin === undefined)
+    return { otherwise: OTHERWISE[end] ?? 'no answer' };
+  const servers = upstreamsOf(plugin).map(({ text }) =>
+    text === RESOLV_CONF ? "the node's resolvers" : text,
+  );
+  return { otherwise: `forwarded to ${servers.join(' and ')}` };
+}

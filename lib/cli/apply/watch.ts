@@ -1,0 +1,315 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { DaemonSet, Deployment } from 'kubernetes-types/apps/v1';
+import type * as k8s from 'kubernetes-types/core/v1';
+import { listed } from '../../base/quote';
+import { digestOf } from '../../compile/config-key';
+import { STEP } from '../../kubernetes/apply-order';
+import { CENTRAL_SERVICE } from '../../kubernetes/node-cache/wiring';
+import { isShared } from '../../kubernetes/shared-config-map';
+import { TEAM_SERVER } from '../../kubernetes/teams/server';
+import { KUBE_DNS_CONFIG } from '../../platforms/kube-dns';
+import { healthOf } from '../cluster/health';
+import type { Kubectl } from '../cluster/kubectl';
+import { inParallel } from '../cluster/parallel';
+import {
+  type DnsPod,
+  nameOf,
+  namespaceOf,
+  ofKind,
+  pathOf,
+  REPLICA_APPS,
+  type Workload,
+} from '../cluster/pods';
+import { readRunning, type Running } from '../cluster/reloads';
+import { configMapsOf, idOf } from '../cluster/snapshot';
+import { changesBetween } from './entries';
+import { readServers } from './live';
+import { isChartConfig, type Plan } from './plan';
+import type { Resource } from './resource';
+import type { Served } from './served';
+import { Rejected, Unfinished } from './write';
+
+const POLL_MS = 1500;
+const LONGEST_WAIT_MS = 10 * 60_000;
+/** A kubelet updates a mount within 90 s, and CoreDNS looks every 45 s. For a pod that cannot be watched. */
+export const LONGEST_ARRIVAL_MS = 150_000;
+/** Past this many caches, their logs are not read. */
+const MOST_WATCHED_CACHES = 30;
+
+/** Told what is being waited for, at every look. */
+export type Progress = (what: string) => void;
+
+const serversIn = ({ snapshot }: Served): DnsPod[] =>
+  snapshot.pods.filter(({ role }) => role !== 'node cache');
+const restartsOf = ({ object }: DnsPod): number =>
+  object.status?.containerStatuses?.[0]?.restartCount ?? 0;
+const isCurrent = ({ loaded, expected }: Running): boolean =>
+  expected !== undefined && loaded?.hash === expected;
+
+/** What the DNS pods say of themselves. */
+export function readPods(kubectl: Kubectl, served: Served): Promise<Running[]> {
+  return readRunning(kubectl, served.cluster, serversIn(served));
+}
+
+/** Follows the pods from their state before a change. */
+export class Watch {
+  /** The pods whose logs and metrics did not show what they run. */
+  readonly unseen = new Set<string>();
+  /** Whether CoreDNS could not start before the change, so that a failure need not be the change's. */
+  readonly wasBroken: boolean;
+
+  constructor(
+    private readonly kubectl: Kubectl,
+    private readonly plan: Plan,
+    private readonly before: readonly Running[],
+    couldNotStart: boolean,
+    private readonly progress: Progress,
+  ) {
+    // A custom build may run what `check` takes for a fault.
+    this.wasBroken = couldNotStart && !(before.length > 0 && before.every(isCurrent));
+  }
+
+  /**
+   * Returns once every server runs what the cluster's objects now say. With `isVital`, what comes next
+   * would harm one that does not yet. After the last step, that is the deletion of servers.
+   *
+   * @throws Rejected, or Unfinished after ten minutes
+   */
+  async untilServed(
+    written: readonly Resource[],
+    isVital: boolean,
+    isLast: boolean,
+  ): Promise<Served> {
+    const [start, since] = [Date.now(), new Date()];
+    for (;;) {
+      const served = this.plan.after.with(
+        (await readServers(this.kubectl, this.plan.delivery)).objects.values(),
+      );
+      const hasArrived = Date.now() - start > LONGEST_ARRIVAL_MS;
+      await this.requireNoCrash(served);
+      const awaited =
+        this.awaitedRollout(served) ??
+        this.awaitedChart(served, written) ??
+        (await this.awaitedRestart(served, written)) ??
+        (await this.awaitedReloads(served, isVital, hasArrived)) ??
+        (isVital && isLast && !hasArrived ? await this.awaitedUsers(served, since) : undefined);
+      if (awaited === undefined) return served;
+      if (Date.now() - start > LONGEST_WAIT_MS) {
+        const faults = (await healthOf(this.kubectl, served.snapshot)).map(
+          ({ subject, message }) => ` ${subject}: ${message}`,
+        );
+        throw new Unfinished(`after ten minutes, still waiting for ${awaited}.${faults.join('')}`);
+      }
+      this.progress(awaited);
+      await sleep(POLL_MS);
+    }
+  }
+
+  /** For a user who may not see the pods. */
+  async blindly(): Promise<void> {
+    for (const end = Date.now() + LONGEST_ARRIVAL_MS; Date.now() < end; await sleep(POLL_MS)) {
+      this.progress('the time that a change can take to reach the pods, which may not be read');
+    }
+  }
+
+  private async requireNoCrash(served: Served): Promise<void> {
+    const earlier = new Map(
+      serversIn(this.plan.before).map((pod) => [pod.object.metadata?.uid, pod]),
+    );
+    const crashed = serversIn(served).filter((pod) => {
+      const was = earlier.get(pod.object.metadata?.uid);
+      // A new pod may once have been given the ConfigMap of a moment ago.
+      return was
+        ? was.isReady && restartsOf(pod) > restartsOf(was)
+        : restartsOf(pod) > 1 && !pod.isReady;
+    });
+    if (crashed.length === 0 || this.wasBroken) return;
+    const [fault] = await healthOf(this.kubectl, {
+      ...served.snapshot,
+      pods: crashed,
+      workloads: new Map(),
+    });
+    throw new Rejected(
+      `${crashed[0]?.title} has stopped since the change. ${fault?.message ?? ''}`,
+    );
+  }
+
+  private awaitedRollout(served: Served): string | undefined {
+    const ours = new Set(this.plan.writes.map(idOf));
+    const hasClients = served.snapshot.pods.some(({ role }) => role === 'replica');
+    for (const [workload, role] of served.snapshot.workloads) {
+      const isNeeded = ours.has(idOf(workload))
+        ? workload.metadata?.labels?.[STEP] === 'wait' ||
+          (workload.kind === 'Deployment' && (nameOf(workload) !== TEAM_SERVER || hasClients))
+        : // The platform's pods are replaced by RKE2 at each change, and they are all down where DNS is broken.
+          role === 'replica' &&
+          hasClients &&
+          (isReplacing(workload) ||
+            !served.snapshot.pods.some((pod) => pod.role === role && pod.isReady));
+      const { wanted, ready, isDone } = rolloutOf(workload);
+      if (isNeeded && !isDone)
+        return `${workload.kind?.toLowerCase()} ${pathOf(workload)}: ${ready} of ${wanted} new pods are ready`;
+    }
+    return undefined;
+  }
+
+  private awaitedChart(served: Served, written: readonly Resource[]): string | undefined {
+    const isBehind =
+      written.some(isChartConfig) &&
+      served.central?.workload &&
+      changesBetween(served, this.plan.after).length > 0;
+    return isBehind ? 'RKE2 to install its CoreDNS chart again' : undefined;
+  }
+
+  /** Without `reload`, as in vcluster before 0.29, only new pods read a change. */
+  private async awaitedRestart(
+    { central, snapshot }: Served,
+    written: readonly Resource[],
+  ): Promise<string | undefined> {
+    const workload = [...snapshot.workloads.keys()].find(
+      (each) => nameOf(each) === central?.workload?.object.name,
+    );
+    const files = central?.set.files ?? [];
+    const isRead = written.some(
+      (object) =>
+        configMapsOf(workload?.spec?.template.spec).includes(object.metadata.name) &&
+        isShared(object),
+    );
+    if (
+      !workload ||
+      !isRead ||
+      central?.server.every('reload').length !== 0 ||
+      central.server.parsed.failed
+    )
+      return undefined;
+    const digest = digestOf(
+      JSON.stringify(files.filter(({ key }) => key !== 'NodeHosts').map(({ text }) => text)),
+    );
+    if (workload.spec?.template.metadata?.annotations?.[LOADS] === digest) return undefined;
+    const patch = { spec: { template: { metadata: { annotations: { [LOADS]: digest } } } } };
+    await this.kubectl.read([
+      'patch',
+      '-n',
+      namespaceOf(workload),
+      `${workload.kind}/${nameOf(workload)}`,
+      '-p',
+      JSON.stringify(patch),
+    ]);
+    return `${pathOf(workload)} to restart, since it has no reload`;
+  }
+
+  private async awaitedReloads(
+    served: Served,
+    isVital: boolean,
+    hasArrived: boolean,
+  ): Promise<string | undefined> {
+    const running = (await readPods(this.kubectl, served)).filter(
+      ({ process }) => process.server.every('reload').length > 0,
+    );
+    const behind = running.filter((now) => {
+      if (isCurrent(now)) return false;
+      const { pod, loaded, expected } = now;
+      const was = this.before.find(
+        (each) => each.pod.object.metadata?.uid === pod.object.metadata?.uid,
+      )?.loaded;
+      const isRefused = loaded?.refusal
+        ? loaded.refusal !== was?.refusal || loaded.refusedAt !== was.refusedAt
+        : (loaded?.failures ?? 0) > (was?.failures ?? 0);
+      if (isRefused && !this.wasBroken)
+        throw new Rejected(`${pod.title} refuses it: ${loaded?.refusal ?? 'see its log'}`);
+      if (expected !== undefined)
+        return !(hasArrived && !loaded?.refusal && loaded?.hash !== was?.hash);
+      if (loaded?.hash === undefined) this.unseen.add(pod.title);
+      return isVital && !hasArrived;
+    });
+    if (behind.length === 0) return undefined;
+    return `CoreDNS to load the change: ${running.length - behind.length} of ${running.length} pods have`;
+  }
+
+  /** Those who may still use a Service that is to go. kube-dns and NodeLocal DNSCache log new stub domains. */
+  private async awaitedUsers(served: Served, since: Date): Promise<string | undefined> {
+    const { snapshot } = served;
+    const { leftovers, before } = this.plan;
+    const services = before.snapshot.services.filter((each) =>
+      leftovers.some((gone) => idOf(gone) === idOf(each)),
+    );
+    if (services.length === 0) return undefined;
+    const stopping = stoppingIn(served).map(nameOf);
+    if (stopping.length > 0) return `${listed(stopping)} to stop`;
+    if (
+      !services.some((each) => nameOf(each) === CENTRAL_SERVICE) &&
+      before.teamServer !== before.central
+    )
+      return undefined;
+    const readers = snapshot.pods.filter(({ object }) =>
+      configMapsOf(object.spec).includes(KUBE_DNS_CONFIG.name),
+    );
+    const hasRead = async ({ namespace, name }: DnsPod): Promise<boolean> => {
+      const args = [
+        'logs',
+        '-n',
+        namespace,
+        name,
+        '--all-containers',
+        `--since=${Math.ceil((Date.now() - since.getTime()) / 1000)}s`,
+      ];
+      return /Reloading complete|Restarting dnsmasq/.test(
+        await this.kubectl.read(args).catch(() => ''),
+      );
+    };
+    const states =
+      readers.length > MOST_WATCHED_CACHES ? [false] : await inParallel(readers, hasRead);
+    return states.includes(false)
+      ? `${listed(readers.map(({ name }) => name))} to read the new stub domains`
+      : undefined;
+  }
+}
+
+/** On a pod's template, a digest of the files that it was restarted for. */
+const LOADS = 'cluster-dns/loads';
+
+function rolloutOf({ kind, metadata, spec, status }: Workload): {
+  wanted: number;
+  ready: number;
+  isDone: boolean;
+} {
+  const [deployment, set] = [status as Deployment['status'], status as DaemonSet['status']];
+  const [wanted = 0, updated = 0, available = 0, all = 0] =
+    kind === 'DaemonSet'
+      ? [
+          set?.desiredNumberScheduled,
+          set?.updatedNumberScheduled,
+          set?.numberAvailable,
+          set?.desiredNumberScheduled,
+        ]
+      : [
+          (spec as Deployment['spec'])?.replicas,
+          deployment?.updatedReplicas,
+          deployment?.availableReplicas,
+          deployment?.replicas,
+        ];
+  const isSeen = (status?.observedGeneration ?? 0) >= (metadata?.generation ?? 0);
+  const ready = isSeen ? Math.max(Math.min(updated, available - (all - updated)), 0) : 0;
+  return { wanted, ready, isDone: isSeen && all === updated && ready >= wanted };
+}
+
+function isReplacing({ kind, metadata, status }: Workload): boolean {
+  const {
+    observedGeneration = 0,
+    replicas = 0,
+    updatedReplicas = 0,
+  } = (status ?? {}) as NonNullable<Deployment['status']>;
+  return (
+    kind === 'Deployment' &&
+    (observedGeneration < (metadata?.generation ?? 0) || updatedReplicas < replicas)
+  );
+}
+
+/** A pod that is stopping still answers, as it was configured. */
+export function stoppingIn({ snapshot }: Served): k8s.Pod[] {
+  return ofKind(snapshot.objects, 'Pod').filter(
+    ({ metadata }) =>
+      REPLICA_APPS.includes(metadata?.labels?.['k8s-app'] ?? '') &&
+      Date.parse(metadata?.deletionTimestamp ?? '') > Date.now(),
+  );
+}

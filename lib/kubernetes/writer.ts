@@ -1,0 +1,46 @@
+import * as v from 'valibot';
+import { digestOf } from '../compile/config-key';
+import { teamConfigMapName } from '../compile/team-blocks';
+import { PLATFORM_KINDS } from '../platforms';
+import type { Manifest, StringMap } from './manifest';
+
+const writerSchema = v.object({
+  /** A `repo` publishes with no grant. */
+  kind: v.picklist(['layout', 'repo', 'team']),
+  name: v.string(),
+  /** The construct's path, which tells two writers of one name apart. */
+  construct: v.string(),
+  platform: v.optional(v.picklist(PLATFORM_KINDS)),
+  coreDnsVersion: v.optional(v.string()),
+  externalPlugins: v.optional(v.array(v.string())),
+});
+
+/** Who made a synth's objects. The output carries this, so that `apply` needs nothing else. */
+export type Writer = Readonly<v.InferOutput<typeof writerSchema>>;
+
+const SIGNATURE = 'cluster-dns/writer-';
+
+/** The field manager, by which Kubernetes remembers who set each field. */
+export function managerOf({ kind, name }: Pick<Writer, 'kind' | 'name'>): string {
+  if (kind === 'team') return teamConfigMapName(name);
+  return kind === 'repo' ? `cluster-dns.${name}` : `cluster-dns-${name}`;
+}
+
+/** The key depends on the value, so that no two writers of one ConfigMap conflict over it. */
+export function signed(manifest: Manifest, writer: Writer): Manifest {
+  const text = JSON.stringify(writer);
+  const annotations = { ...manifest.metadata.annotations, [SIGNATURE + digestOf(text)]: text };
+  return { ...manifest, metadata: { ...manifest.metadata, annotations } };
+}
+
+const signatureSchema = v.pipe(v.string(), v.parseJson(), writerSchema);
+
+/** The writers who signed an object, by the annotation's key. */
+export function signaturesIn(annotations: StringMap = {}): Map<string, Writer> {
+  return new Map(
+    Object.entries(annotations).flatMap(([key, text]) => {
+      const read = key.startsWith(SIGNATURE) ? v.safeParse(signatureSchema, text) : undefined;
+      return read?.success ? [[key, read.output] as const] : [];
+    }),
+  );
+}
