@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { ApiObject, App, Chart } from 'cdk8s';
 import { Target } from 'cluster-dns';
 import { DnsRecords } from 'cluster-dns/cdk8s';
@@ -25,4 +25,3 @@ const dns = new DnsRecords(chart, 'dns', { grant: JSON.parse(readFileSync('grant
 dns.addHostsFrom(chart, { cluster: Target.service({ name: 'traefik', namespace: 'ingress' }) });
 
 app.synth();
-if (!dns.helm) writeFileSync(`${app.outdir}/apply.sh`, dns.applyCommand());

@@ -1,12 +1,10 @@
-import { writeFileSync } from 'node:fs';
 import { App, Chart } from 'cdk8s';
 import { Autoscaling, ClusterDns } from 'cluster-dns/cdk8s';
 import { layout } from './layout';
 
 const app = new App();
-const dns = new ClusterDns(new Chart(app, 'dns'), 'dns', {
+new ClusterDns(new Chart(app, 'dns'), 'dns', {
   layout,
   autoscaling: Autoscaling.proportional(),
 });
 app.synth();
-if (!dns.helm) writeFileSync(`${app.outdir}/apply.sh`, dns.applyCommand());

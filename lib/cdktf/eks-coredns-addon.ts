@@ -1,3 +1,5 @@
+import { DataAwsEksAddonVersion } from '@cdktf/provider-aws/lib/data-aws-eks-addon-version';
+import { DataAwsEksCluster } from '@cdktf/provider-aws/lib/data-aws-eks-cluster';
 import { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
@@ -15,7 +17,7 @@ import {
   eksAddonEntries,
   type EksAddonOptions,
 } from '../layout/eks-addon';
-import { coreDnsVersionOf } from '../plan/coredns-version';
+import { coreDnsVersionOf, statedVersion } from '../plan/coredns-version';
 import { terraformName } from '../plan/route53-addresses';
 import { guardAgainstRename } from './rename-guard';
 import { StateChanges } from './state-changes';
@@ -30,7 +32,7 @@ export interface EksCoreDnsAddonProps extends EksAddonOptions {
   readonly clusterName: string;
   /**
    * Such as `v1.11.4-eksbuild.2`. It must be a build of the platform's `coreDnsVersion`.
-   * @default - `coreDnsVersion` if that names a build, else the one that EKS picks
+   * @default - `coreDnsVersion` if that names a build, else the one that runs or that EKS picks. The plan fails if that is another CoreDNS
    */
   readonly addonVersion?: string;
   /**
@@ -113,19 +115,41 @@ export class EksCoreDnsAddon extends Construct {
     if (renamedFrom) tf.claimOldName(stack, addressOf(renamedFrom));
 
     super(scope, id);
+    const { region, provider } = read;
+    const dependsOn = read.dependsOn && [...read.dependsOn];
+    const stated = statedVersion(platform);
+    // EKS would pick the version only during the apply, which is too late to check it.
+    const picksVersion = stated !== undefined && addonVersion === undefined && !read.importExisting;
+    const pickedVersion = (): string => {
+      const cluster = tf.named(
+        new DataAwsEksCluster(this, `${address}_CLUSTER`, {
+          name: read.clusterName,
+          dependsOn,
+          region,
+          provider,
+        }),
+      );
+      const config = { addonName: 'coredns', kubernetesVersion: cluster.version, region, provider };
+      return tf.named(new DataAwsEksAddonVersion(this, `${address}_VERSION`, config)).version;
+    };
     this.addon = tf.named(
       new EksAddon(this, address, {
         addonName: 'coredns',
-        addonVersion,
+        addonVersion: picksVersion ? pickedVersion() : addonVersion,
         clusterName: read.clusterName,
         configurationValues: tf.asText(configuration),
         resolveConflictsOnCreate: read.adopt ? 'OVERWRITE' : 'NONE',
         // Keeping an edit made in the cluster would drop the layout's change without a word.
         resolveConflictsOnUpdate: 'OVERWRITE',
         preserve: read.preserve,
-        dependsOn: read.dependsOn && [...read.dependsOn],
-        region: read.region,
-        provider: read.provider,
+        dependsOn,
+        region,
+        provider,
+        lifecycle: {
+          // An add-on that exists keeps its version when EKS's default moves on.
+          ignoreChanges: picksVersion ? ['addon_version'] : undefined,
+          postcondition: stated ? [runsVersion(stated)] : undefined,
+        },
       }),
     );
     const state = new StateChanges(this);
@@ -145,6 +169,14 @@ const OVERWRITES = findingOf(BINDING_WARNINGS.addonOverwrites, {
   message: "the deploy overwrites the cluster's Corefile, and the plan does not show what it held.",
   fix: 'If the cluster has the add-on, use importExisting. If not, run cluster-dns import on its Corefile first.',
 });
+
+/** A CoreDNS that meets an option newer than itself does not start. */
+function runsVersion(version: string): { condition: string; errorMessage: string } {
+  return {
+    condition: `\${startswith(self.addon_version, "v${version}-")}`,
+    errorMessage: `The add-on is \${self.addon_version}, and the layout's Corefile is for CoreDNS ${version}. Give Platform.eksAddon that version as coreDnsVersion, or the whole name of the build to upgrade to.`,
+  };
+}
 
 function addressOf(layout: string): string {
   return `${terraformName(layout)}__COREDNS`;

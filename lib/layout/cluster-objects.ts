@@ -88,7 +88,7 @@ export function clusterObjects(model: LayoutModel, props: RunProps): ClusterObje
 const REPLACES_STUB_DOMAINS = findingOf(replacesStubDomains, {
   subject: 'forwards',
   message:
-    'stubDomains in the ConfigMap kube-system/kube-dns is one value, so stub domains that it has today cannot be kept beside ours. The apply command stops at them, but Argo CD, Flux and forceConflicts replace them.',
+    'stubDomains in the ConfigMap kube-system/kube-dns is one value, so stub domains that it has today cannot be kept beside ours. cluster-dns apply stops at them, but Argo CD, Flux and --force-conflicts replace them.',
   fix: "Declare them in forwards: `cluster-dns import` converts that ConfigMap. Also remove any block for the layout's zones from a node cache's own Corefile. Then acknowledge this.",
 });
 

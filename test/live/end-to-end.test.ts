@@ -9,6 +9,7 @@ import { layout as selfManagedTemplate } from '../../examples/self-managed/layou
 import { runCli } from '../cli/run-cli';
 import { clusterObjects, find } from '../platforms/synth';
 import { baseFiles } from '../support/files';
+import { startApply } from './apply/command';
 import {
   eventually,
   resolveOn,
@@ -57,7 +58,8 @@ describe('cdk8s synth', () => {
     }
     ingress = await cluster.createService({ name: 'traefik', namespace: 'ingress' });
     registry = await cluster.createService({ name: 'registry', namespace: 'images' });
-    await run(['sh', 'dist/apply.sh'], { cwd, env: cluster.env });
+    const applied = startApply(`npx --no-install cluster-dns apply ${output}`, cluster.env);
+    expect(await applied.ended).toEqual({ code: 0, output: expect.stringContaining('Applied') });
     pod = await cluster.startClient();
   });
   afterAll(() => cluster?.stop());

@@ -88,8 +88,8 @@ function overlayFolders() {
 
 function chartFiles(Construct, props) {
   const app = new App({ outdir: 'dist' });
-  const dns = new Construct(new Chart(app, 'dns'), 'dns', props);
-  return { 'dns.k8s.yaml': app.synthYaml(), 'apply.sh': dns.applyCommand() };
+  new Construct(new Chart(app, 'dns'), 'dns', props);
+  return { 'dns.k8s.yaml': app.synthYaml() };
 }
 
 function wideFiles(name, props) {

@@ -198,25 +198,27 @@ describe('with a platform', () => {
     expect(Object.keys(data).some((key) => key.endsWith('.zone'))).toBe(isFiled);
   });
 
-  test('the command needs a publisher, whose name is in no object', () => {
-    const construct = (props) => new DnsRecords(newChart(), 'dns', { platform, records, ...props });
-    expect(() => construct({}).applyCommand()).toThrow('Give DnsRecords a publisher');
-    expect(construct({ publisher: 'shop' }).applyCommand({ path: "it's here" })).toContain(
-      `kubectl apply --server-side --field-manager=cluster-dns.shop -R -f 'it'\\''s here'`,
+  test('the command is a call of apply, and the publisher is in no key', () => {
+    const dns = new DnsRecords(newChart(), 'dns', { platform, records });
+    expect(dns.applyCommand({ path: "it's here", forceConflicts: true })).toBe(
+      `npx --no-install cluster-dns apply 'it'\\''s here' --force-conflicts`,
     );
-    expect(recordsObject({ platform, records, publisher: 'shop' })).toEqual(
-      recordsObject({ platform, records }),
+    expect(recordsObject({ platform, records, publisher: 'shop' }).data).toEqual(
+      recordsObject({ platform, records }).data,
     );
   });
 
-  test('two charts that write the ConfigMap must be applied apart', () => {
-    const app = new App();
-    const [shop] = ['shop', 'blog'].map(
-      (publisher) => new DnsRecords(new Chart(app, publisher), 'dns', { platform, publisher }),
-    );
-    expect(app.synthYaml()).toContain('coredns-custom');
-    expect(() => shop.applyCommand()).toThrow("Pass the path of this chart's file");
-    expect(shop.applyCommand({ path: 'dist/shop.k8s.yaml' })).toMatch(/-f dist\/shop.k8s.yaml$/);
+  test('two layouts with no name share no key, and no annotation over which they could conflict', () => {
+    const [one, other] = ['a.test', 'b.test'].map((name, index) => {
+      const records = [host(name, Target.hostname('lb.example.net'))];
+      const rawCorefile = { rootBlock: 'bufsize 1232' };
+      const platform = Platform.k3s({ coreDnsVersion: index ? '1.14.7' : '1.13.1' });
+      const layout = new DnsLayout({ platform, records, rawCorefile, queryLog: 'all' });
+      return new ClusterDns(newChart(), 'dns', { layout }).objects[0].toJson();
+    });
+    expect(Object.keys(one.data).filter((key) => key in other.data)).toEqual([]);
+    const [ours, theirs] = [one, other].map(({ metadata }) => metadata.annotations);
+    expect({ ...ours, ...theirs }).toEqual({ ...theirs, ...ours });
   });
 
   test('two writers of the ConfigMap in one chart are refused', () => {

@@ -383,8 +383,8 @@ describe('delivery', () => {
   test('text that Helm would erase is refused, and templates are never applied as they stand', () => {
     const layout = new DnsLayout({ platform: k3s, records });
     const dns = new ClusterDns(newChart(), 'dns', { layout, helm: true });
-    expect(dns.applyCommand()).not.toContain('kubectl');
-    expect(dns.applyCommand({ path: 'rendered' })).toContain('kubectl apply');
+    expect(dns.applyCommand()).not.toContain('cluster-dns apply');
+    expect(dns.applyCommand({ path: 'rendered' })).toContain('cluster-dns apply rendered');
     const erased = layout.with({
       records: [{ name: 'a.example', cluster: Target.text('<no value>') }],
     });

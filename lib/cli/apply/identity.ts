@@ -151,8 +151,8 @@ export function twinFindings(plan: Plan, before: Served, after: Served): Finding
     title !== '*' &&
     (source?.file === RKE2_CONFIG_MAP ||
       written.get(source?.file ?? '')?.data?.[source?.key ?? ''] !== undefined);
-  const kept = [...now.values()].filter(isWritten);
-  const sharesNoName = kept.length > 0 && own.every(({ title }) => !now.has(title));
+  const kept = new Set([...now.values()].filter(isWritten).map(({ title }) => title));
+  const sharesNoName = kept.size > 0 && own.every(({ title }) => !kept.has(title));
   const lost = [
     ...own
       .filter(({ title, text }) => (differs ? now.get(title)?.text !== text : sharesNoName))

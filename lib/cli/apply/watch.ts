@@ -87,6 +87,7 @@ export class Watch {
       );
       const hasArrived = Date.now() - start > LONGEST_ARRIVAL_MS;
       await this.requireNoCrash(served);
+      this.requireTeamAddress(served, written);
       const awaited =
         this.awaitedRollout(served) ??
         this.awaitedChart(served, written) ??
@@ -131,6 +132,18 @@ export class Watch {
     });
     throw new Rejected(
       `${crashed[0]?.title} has stopped since the change. ${fault?.message ?? ''}`,
+    );
+  }
+
+  /** vcluster gives a Service that an apply creates another address than it asks for. */
+  private requireTeamAddress({ teamAddress }: Served, written: readonly Resource[]): void {
+    const isWritten = written.some(
+      ({ kind, metadata }) => kind === 'Service' && metadata.name === TEAM_SERVER,
+    );
+    if (!isWritten || teamAddress === undefined || teamAddress === this.plan.after.teamAddress)
+      return;
+    throw new Rejected(
+      `the Service ${TEAM_SERVER} was given ${teamAddress}, where no query would go. Make it with kubectl create first.`,
     );
   }
 

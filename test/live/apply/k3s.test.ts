@@ -103,7 +103,8 @@ test('a CoreDNS that is older than the layout says is refused, by its log where 
 
 test("a hand-written key's zone is refused, until the key is replaced in the same write", () =>
   withoutLoss('a hand-written key', ['a.lab.test', 'first.test'], async () => {
-    expect(await refused(layoutOf(base), { flags: '--force-conflicts' })).toMatch(
+    const forwards = [{ zone: 'lab.test', to: ['10.1.0.53'] }];
+    expect(await refused(layoutOf({ forwards }), { flags: '--force-conflicts' })).toMatch(
       /served twice[^]*--replace-key/,
     );
     const { output } = await deploy(cluster, layoutOf(base), { flags: '--replace-key lab.server' });

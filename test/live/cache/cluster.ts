@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DnsLayout, Platform } from '../../../lib';
-import { ClusterDns } from '../../../lib/cdk8s';
+import { apply, synth } from '../apply/command';
 import * as live from '../harness';
 
 // A two-node cluster on which layouts are applied as a user would, and instruments for its caches.
