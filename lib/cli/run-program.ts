@@ -1,8 +1,8 @@
 import childProcess from 'node:child_process';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { createRequire, syncBuiltinESMExports } from 'node:module';
 import { tmpdir } from 'node:os';
-import { basename, extname, join, sep } from 'node:path';
+import { basename, dirname, extname, join, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as library from '../index';
 import { Scratch } from './redirect-writes';
@@ -160,9 +160,17 @@ function evaluatorFor(path: string): (text: string) => Promise<unknown> {
   const { createJiti } = require('jiti') as typeof import('jiti', {
     with: { 'resolution-mode': 'import' },
   });
+  const plain = createJiti(path, { fsCache: false });
   const jiti = createJiti(path, {
     fsCache: false,
     interopDefault: false,
+    // As under tsx and ts-node, a source wins over what was once compiled from it.
+    extensions: ['.ts', '.tsx', '.mts', '.cts', '.js', '.mjs', '.cjs'],
+    transform: (options) => {
+      const StringLiteral = (literal: BabelPath): void => importSource(literal, options.filename);
+      const babel = { plugins: [{ visitor: { StringLiteral } }] };
+      return { code: plain.transform({ ...options, babel }) };
+    },
     ...(!isInstalledBeside(path) && {
       virtualModules: { 'cluster-dns': library },
       alias: Object.fromEntries(
@@ -175,6 +183,20 @@ function evaluatorFor(path: string): (text: string) => Promise<unknown> {
   });
   const options = { filename: path, ext: extname(path), async: true, forceTranspile: true };
   return async (text) => jiti.evalModule(text, options);
+}
+
+interface BabelPath {
+  readonly node: { value: string };
+  readonly key: unknown;
+  readonly parent: { readonly callee?: { readonly type: string; readonly name?: string } };
+}
+
+/** TypeScript's ES modules import `./names.ts` as `./names.js`. jiti would take a file of that name. */
+function importSource({ node, key, parent }: BabelPath, filename = ''): void {
+  const isImport =
+    key === 'source' || parent.callee?.type === 'Import' || parent.callee?.name === 'require';
+  const source = node.value.replace(/^(\..*\.[cm]?)js$/, '$1ts');
+  if (isImport && existsSync(join(dirname(filename), source))) node.value = source;
 }
 
 function isInstalledBeside(path: string): boolean {

@@ -161,6 +161,28 @@ test('--base takes a file that is new, deleted or renamed, and explains a wrong 
   }
 });
 
+test.each(['./last', './last.js', './folder'])(
+  '--base reads the source of %s, and not the compiled file beside it',
+  (specifier) => {
+    const sources = (last) => ({
+      'last.ts': `export const last: number = ${last};`,
+      'folder/index.ts': "export * from '../last.js';",
+    });
+    const { write, json } = project({
+      ...sources(1),
+      '.gitignore': '*.js\n',
+      'layout.ts': `${HEAD}import { last } from '${specifier}'; export default of([at('a.example', last)]);`,
+    });
+    write({ ...sources(2), 'last.js': 'exports.last = 9;', 'folder/index.js': 'exports.last = 9;' });
+    expect(json('--base main layout.ts')).toEqual({
+      changes: [
+        expect.objectContaining({ before: '192.0.2.1 (TTL 30)', after: '192.0.2.2 (TTL 30)' }),
+      ],
+      settings: [],
+    });
+  },
+);
+
 test("--base reads a submodule's revision, also from a sparse checkout with a split index", () => {
   const names = project({ 'last.ts': 'export const last = 1;' });
   const { write, git, json } = project({
