@@ -2,11 +2,13 @@ import { groupBy } from '../base/collections';
 import { type AnswerChange, CHANGE_KINDS, type LayoutDiff } from '../resolve/diff';
 import type { LostSet } from '../resolve/diff-sets';
 import type { SettingChange } from '../resolve/diff-settings';
+import type { NewWarning } from './diff-warnings';
 import { count, type Output, printable, type Style } from './output';
 
 export interface Report {
   /** By export. */
   readonly diffs: ReadonlyMap<string, LayoutDiff>;
+  readonly warnings: readonly NewWarning[];
   /** What the reader should know about how the layouts were loaded. */
   readonly notes: readonly string[];
 }
@@ -22,10 +24,12 @@ const UNSAFE = 'Not safe in one deploy';
 /** GitHub refuses a comment of over 65,536 characters. */
 const MOST_CHARACTERS = 54_000;
 
+const WARNINGS = 'New warnings';
+
 const LOST = 'Route53 sets that are deleted or replaced';
 
 /** With several layouts, each entry names its own. */
-export function asJson({ diffs, notes }: Report): object {
+export function asJson({ diffs, warnings, notes }: Report): object {
   const all = (key: keyof LayoutDiff): object[] =>
     [...diffs].flatMap(([layout, diff]) =>
       (diff[key] ?? []).map((entry) => (diffs.size > 1 ? { layout, ...entry } : entry)),
@@ -36,22 +40,34 @@ export function asJson({ diffs, notes }: Report): object {
     changes: all('changes'),
     settings: all('settings'),
     ...(unsafe.length > 0 && { unsafe }),
+    ...(warnings.length > 0 && { warnings }),
     ...(diffs.size > 1 && { layouts: [...diffs.keys()] }),
     ...(notes.length > 0 && { notes }),
   };
 }
 
-export function asText({ diffs, notes }: Report, out: Output): string[] {
+export function asText({ diffs, warnings, notes }: Report, out: Output): string[] {
   const parts = [...diffs].flatMap(([name, diff], index) => {
     const heading = [...(index > 0 ? [''] : []), out.paint('bold', `== ${printable(name)} ==`)];
     return [...(diffs.size > 1 ? heading : []), ...textOf(diff, out)];
   });
-  return [...parts, ...notes.map((note) => `Note: ${printable(note)}`)];
+  const warned = warnings.map(({ layout, subject, rule, message }) =>
+    printable(`! ${layout ? `${layout}: ` : ''}${subject} [${rule}]: ${message}`),
+  );
+  const section = warned.length > 0 ? ['', out.paint('bold', WARNINGS), ...warned] : [];
+  return [...parts, ...section, ...notes.map((note) => `Note: ${printable(note)}`)];
 }
 
-export function asMarkdown({ diffs, notes }: Report): string[] {
+export function asMarkdown({ diffs, warnings, notes }: Report): string[] {
   const parts = Array.from(diffs, ([name, diff]) => ({ name, diff, tables: tablesOf(diff) }));
-  const room = MOST_CHARACTERS / parts.flatMap(({ tables }) => tables).length - 250;
+  const warned = table(
+    `:warning: ${WARNINGS}`,
+    ['What', 'Rule', 'Warning'],
+    warnings.map(({ layout, subject, rule, message }) =>
+      [layout ? `${layout}: ${subject}` : subject, rule, message].map(code),
+    ),
+  );
+  const room = MOST_CHARACTERS / [...parts.flatMap(({ tables }) => tables), ...warned].length - 250;
   return [
     ...parts.flatMap(({ name, diff, tables }, index) => [
       ...(index > 0 ? [''] : []),
@@ -60,6 +76,7 @@ export function asMarkdown({ diffs, notes }: Report): string[] {
       summaryOf(diff),
       ...tables.flatMap((one) => linesOf(one, room)),
     ]),
+    ...warned.flatMap((one) => linesOf(one, room)),
     ...notes.flatMap((note) => ['', `:warning: ${code(note)}`]),
   ];
 }

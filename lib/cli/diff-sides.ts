@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { relative, resolve, sep } from 'node:path';
+import { dirname, relative, resolve, sep } from 'node:path';
 import { listed } from '../base/quote';
 import { readText } from '../import/read/files';
 import { InputError } from '../import/read/input-error';
@@ -12,8 +12,10 @@ import { normalize } from '../model/normalize';
 import type { Side } from '../resolve/diff';
 import { type Context, UsageError } from './context';
 import { sideOfManifests } from './diff-manifests';
+import { withStacks } from './diff-stacks';
 import { Revision } from './git-revision';
 import {
+  appFolder,
   isLayoutCode,
   layoutFromJson,
   loadProgram,
@@ -22,6 +24,7 @@ import {
   splitReference,
   withoutRepeats,
 } from './load-layout';
+import { NO_STACKS, type Stacks, stacksBeside } from './load-stack';
 
 type Sides = ReadonlyMap<string, Side>;
 
@@ -32,11 +35,13 @@ export interface Pair {
   readonly next: Side;
 }
 
-interface Loaded {
+interface Loaded extends Stacks {
   readonly sides: Sides;
-  /** The files that a program read. */
-  readonly files: readonly string[];
+  /** Those of the project's cdktf app, where that is another file. */
+  readonly beside: Stacks;
 }
+
+const NOTHING: Loaded = { ...NO_STACKS, sides: new Map(), beside: NO_STACKS };
 
 interface Pairs {
   readonly pairs: readonly Pair[];
@@ -44,6 +49,8 @@ interface Pairs {
   readonly notes: readonly string[];
   /** What two different files both read, and so cannot differ in. */
   readonly shared: readonly string[];
+  /** The warnings that constructs print only after the change. */
+  readonly printed: readonly string[];
 }
 
 export async function loadPairs(
@@ -52,23 +59,34 @@ export async function loadPairs(
 ): Promise<Pairs> {
   const { old, next, base } = references;
   const [from, to] = [splitReference(old), splitReference(next)];
-  let before: Sides;
-  let after: Sides;
+  let loaded: Loaded[];
   let notes: string[] = [];
   let shared: string[] = [];
   if (base === undefined) {
-    const [one, other] = [await load(from.file, io.cwd), await load(to.file, io.cwd)];
-    [before, after] = [one.sides, other.sides];
+    // One project's app would be the same on both sides.
+    const [here, there] = [from, to].map(({ file }) => appFolder(dirname(resolve(io.cwd, file))));
+    const withApp = here !== there && here !== undefined && there !== undefined;
+    const one = await load(from.file, io.cwd, withApp);
+    const other = await load(to.file, io.cwd, withApp);
+    loaded = [one, other];
     const isShared = (file: string): boolean => from.file !== to.file && other.files.includes(file);
     shared = one.files.filter(isShared).map((file) => relative(io.cwd, file));
   } else {
-    ({ sides: before, notes } = await loadAt(base, from.file, io.cwd).catch((thrown: unknown) => {
+    const then = await loadAt(base, from.file, io.cwd).catch((thrown: unknown) => {
       if (!(thrown instanceof UsageError)) out.note(`cluster-dns: at the revision ${base}:`);
       throw thrown;
-    }));
-    const isDeleted = old === next && before.size > 0 && !existsSync(resolve(io.cwd, to.file));
-    after = isDeleted ? new Map() : (await load(to.file, io.cwd)).sides;
+    });
+    notes = then.notes;
+    const hadAny = then.sides.size + then.stacks.length > 0;
+    const isDeleted = old === next && hadAny && !existsSync(resolve(io.cwd, to.file));
+    loaded = [then, isDeleted ? NOTHING : await load(to.file, io.cwd, true)];
   }
+  const failure = loaded.findLast(({ beside }) => beside.failure)?.beside.failure;
+  if (failure) notes.push(`What the cdktf app binds is not compared: ${failure}`);
+  const [was = NOTHING, is = NOTHING] = loaded.map((one) => (failure ? one : joined(one)));
+  const before = withStacks(was.sides, was.stacks);
+  const after = withStacks(is.sides, is.stacks, was.stacks);
+
   // Records may come with a revision or an app, or go. Any other file without them is a slip.
   const given = [...before.values(), ...after.values()];
   const mayLack = given.some(({ isPartial }) => isPartial || base !== undefined);
@@ -97,12 +115,22 @@ export async function loadPairs(
     pairs: paired(chosen(before, after, from, to), chosen(after, before, to, from)),
     notes,
     shared,
+    printed: is.warnings.filter((text) => !was.warnings.includes(text)),
   };
 }
 
-async function load(file: string, cwd: string): Promise<Loaded> {
+function joined({ stacks, warnings, beside, ...rest }: Loaded): Loaded {
+  return {
+    ...rest,
+    beside,
+    stacks: [...stacks, ...beside.stacks],
+    warnings: [...warnings, ...beside.warnings],
+  };
+}
+
+async function load(file: string, cwd: string, withApp: boolean): Promise<Loaded> {
   if (isLayoutCode(file)) {
-    const { all, published, files } = await loadProgram(file, cwd, true);
+    const { all, published, files, stacks, warnings } = await loadProgram(file, cwd, true);
     const sideOf = (layout: DnsLayout): Side => {
       // The rest of a grant is in the layout already.
       const { team, zones, undeclared, namespace } = Object(
@@ -113,7 +141,10 @@ async function load(file: string, cwd: string): Promise<Loaded> {
         .map(([key, value]) => [`grant.${key}`, value] as const);
       return published.has(layout) ? { model: layout.model, isPartial: true, settings } : layout;
     };
-    return { sides: new Map(Array.from(all, ([name, layout]) => [name, sideOf(layout)])), files };
+    const sides = new Map(Array.from(all, ([name, layout]) => [name, sideOf(layout)]));
+    const beside =
+      withApp && stacks.length === 0 ? await stacksBeside(file, cwd, [...all.values()]) : NO_STACKS;
+    return { sides, files, stacks, warnings, beside };
   }
   const path = resolve(cwd, file);
   const isFolder = (await stat(path).catch(() => undefined))?.isDirectory();
@@ -126,14 +157,16 @@ async function load(file: string, cwd: string): Promise<Loaded> {
           ? await readInputs([file], { cwd, stdin: [] })
           : [classify({ name: file, path, text, inFolder: false })],
       );
-  return { sides: new Map(side && [['default', side]]), files: [] };
+  const layouts = isLayout && withApp && side ? [side] : [];
+  const beside = await stacksBeside(file, cwd, layouts);
+  return { ...NOTHING, sides: new Map(side && [['default', side]]), beside };
 }
 
 async function loadAt(
   ref: string,
   file: string,
   cwd: string,
-): Promise<{ sides: Sides; notes: string[] }> {
+): Promise<Loaded & { notes: string[] }> {
   const path = resolve(cwd, file);
   const revision = new Revision(ref, path);
   try {
@@ -142,13 +175,20 @@ async function loadAt(
       const fix = 'Pass the file that it is made from, or two files.';
       throw new UsageError(`git ignores ${file}, so no revision has it. ${fix}`);
     }
-    if (!existsSync(copy)) return { sides: new Map(), notes: [] };
+    if (!existsSync(copy)) return { ...NOTHING, notes: [] };
     const within = revision.folderOf(cwd);
-    const { sides, files } = await load(relative(within, copy), within);
+    const loaded = await load(relative(within, copy), within, true);
+    const files = [...new Set([...loaded.files, ...loaded.beside.files])];
     const borrowed = files.filter((one) => one.startsWith(revision.root + sep));
     const names = borrowed.map((one) => relative(revision.root, one)).sort();
     const note = `${ref} lacks ${listed(names)}, so both sides read the working tree's. A change there does not show.`;
-    return { sides, notes: names.length > 0 ? [note] : [] };
+    const failure =
+      loaded.beside.failure && `at ${ref}, ${revision.withRealPaths(loaded.beside.failure)}`;
+    return {
+      ...loaded,
+      beside: { ...loaded.beside, failure },
+      notes: names.length > 0 ? [note] : [],
+    };
   } catch (thrown) {
     if (thrown instanceof InputError) thrown.message = revision.withRealPaths(thrown.message);
     throw thrown;
@@ -173,8 +213,8 @@ function paired(before: Sides, after: Sides): Pair[] {
 }
 
 /** So that a layout which comes or goes is a difference, even if it declares nothing. */
-function marked({ model, isPartial, settings = [] }: Side): Side {
-  return { model, isPartial, settings: [...settings, ['layout', model.name]] };
+function marked({ model, isPartial, warnings, settings = [] }: Side): Side {
+  return { model, isPartial, warnings, settings: [...settings, ['layout', model.name]] };
 }
 
 /** The same cluster and hosted zones, with nothing declared. */

@@ -4,6 +4,7 @@ import { diffLayouts } from '../resolve/diff';
 import { type Context, ExitCode, UsageError } from './context';
 import { asJson, asMarkdown, asText } from './diff-report';
 import { loadPairs } from './diff-sides';
+import { newWarnings } from './diff-warnings';
 import { examples } from './output';
 
 interface Flags {
@@ -15,10 +16,10 @@ interface Flags {
 
 export function define(command: Command, context: Context): void {
   command
-    .argument('<old>', "a layout (.ts, .js or .json), a cdk8s app, or a team's manifests")
+    .argument('<old>', "a layout (.ts, .js or .json), a cdk8s or cdktf app, or a team's manifests")
     .argument('[new]', 'the same, after the change')
     .option('--base <ref>', 'read <old> and its imports as they were at this git revision')
-    .option('--json', 'print { route53, changes, settings, unsafe }')
+    .option('--json', 'print { route53, changes, settings, unsafe, warnings }')
     .addOption(new Option('--markdown', 'print tables for a pull request').conflicts('json'))
     .option('--exit-code', 'exit with 1 when there are differences')
     .addHelpText(
@@ -45,17 +46,20 @@ async function compare(
   if (next === undefined && flags.base === undefined) {
     throw new UsageError(`diff needs a second file, or a revision, as in --base main ${old}.`);
   }
-  const { pairs, notes, shared } = await loadPairs(
+  const { pairs, notes, shared, printed } = await loadPairs(
     { old, next: next ?? old, base: flags.base },
     context,
   );
   const all = pairs.map((pair) => [pair.name, diffLayouts(pair.old, pair.next)] as const);
   // Whatever loses a Route53 set comes first.
   const diffs = new Map(all.sort(([, a], [, b]) => Number(!a.route53) - Number(!b.route53)));
-  const report = { diffs, notes };
+  const warnings = newWarnings(pairs, printed);
+  const report = { diffs, warnings, notes };
   if (flags.json) out.json(asJson(report));
   else out.line((flags.markdown ? asMarkdown(report) : asText(report, out)).join('\n'));
-  const differs = all.some(([, { changes, settings }]) => changes.length + settings.length > 0);
+  const differs =
+    warnings.length > 0 ||
+    all.some(([, { changes, settings }]) => changes.length + settings.length > 0);
   if (!differs && shared.length > 0) {
     out.note(`Both files read ${listed(shared)}. To see a change there, use --base.`);
   }

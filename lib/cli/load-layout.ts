@@ -2,10 +2,12 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { once } from '../base/collections';
 import { DnsLayoutError, type Finding } from '../base/finding';
+import type { Route53Props } from '../import/convert/route53-bindings';
 import { readText } from '../import/read/files';
 import { InputError, messageOf } from '../import/read/input-error';
 import { DnsLayout } from '../layout/dns-layout';
 import { type Outcome, runProgram } from './run-program';
+import { readStack, type Stack } from './terraform-json';
 
 const CODE = /\.[cm]?[jt]s$/i;
 
@@ -23,10 +25,15 @@ export function isLayoutCode(reference: string): boolean {
 
 /**
  * Loads `layout.ts`, `layout.js`, `layout.json` or `layout.ts#export`. It throws a
- * `DnsLayoutError` for a layout with errors, and an `InputError` for a file that gives none.
+ * `DnsLayoutError` for a layout with errors, and an `InputError` for a file that gives none. `program` is
+ * the file's, if that has been run already.
  */
-export async function loadLayout(reference: string, cwd: string): Promise<DnsLayout> {
-  const layouts = await loadLayouts(reference, cwd, true);
+export async function loadLayout(
+  reference: string,
+  cwd: string,
+  program?: Program,
+): Promise<DnsLayout> {
+  const layouts = await loadLayouts(reference, cwd, true, program);
   const chosen = layouts.size === 1 ? [...layouts.values()][0] : layouts.get('default');
   if (chosen !== undefined) return chosen;
   const names = [...layouts.keys()];
@@ -44,10 +51,11 @@ export async function loadLayouts(
   reference: string,
   cwd: string,
   prefersDirect = false,
+  program?: Program,
 ): Promise<Layouts> {
   const { file, exportName } = splitReference(reference);
   if (CODE.test(file)) {
-    const { exported, all, published } = await loadProgram(file, cwd);
+    const { exported, all, published } = program ?? (await loadProgram(file, cwd));
     if (exportName !== undefined) return pick(all, file, exportName);
     if (exported.size === 0) return withoutRepeats(all);
     const withNested = new Map([...all].filter(([, layout]) => !published.has(layout)));
@@ -73,14 +81,16 @@ export function withoutRepeats<T>(all: ReadonlyMap<string, T>): Map<string, T> {
   return new Map([...all].filter(([, layout]) => !seen.has(layout) && seen.add(layout)));
 }
 
-interface Program {
+export interface Program extends Pick<Outcome, 'files' | 'warnings'> {
   /** The layouts that are exports themselves. */
   readonly exported: Layouts;
   /** Also those in an exported list or object, and the records of each `DnsRecords`, by its path. */
   readonly all: Layouts;
   /** Those of `all` that come from a `DnsRecords`, each with its grant if it has one. */
   readonly published: ReadonlyMap<DnsLayout, object | undefined>;
-  readonly files: Outcome['files'];
+  readonly stacks: readonly Stack[];
+  /** The bindings that `import` exports beside a layout, by endpoint. */
+  readonly endpoints?: Route53Props['endpoints'];
 }
 
 /** Runs a `.ts` or `.js` file. Unless it `mayBeEmpty`, it has at least one layout. */
@@ -101,7 +111,8 @@ export async function loadProgram(file: string, cwd: string, mayBeEmpty = false)
   let program = await run(text);
   // An app may build itself only when it is the main program.
   const asMain = text.replace(/\brequire\.main\b/g, 'module');
-  if (program.all.size === 0 && asMain !== text) program = await run(asMain);
+  if (program.all.size + program.stacks.length === 0 && asMain !== text)
+    program = await run(asMain);
   if (program.all.size === 0 && !mayBeEmpty) throw noLayoutIn(file);
   return program;
 }
@@ -115,7 +126,7 @@ export function noLayoutIn(file: string): InputError {
 const hasLayouts = (exported: unknown): boolean => layoutsAmong(exported).length > 0;
 
 /** Where `cdk8s synth` or `cdktf synth` would run a file in `folder`. */
-function appFolder(folder: string): string | undefined {
+export function appFolder(folder: string): string | undefined {
   const has = (name: string): boolean => existsSync(join(folder, name));
   if (has('cdk8s.yaml') || has('cdktf.json')) return folder;
   const isTop = has('package.json') || has('.git') || dirname(folder) === folder;
@@ -128,7 +139,7 @@ interface SomeRecords {
   toLayout(): SomeLayout;
 }
 
-function programOf({ exported, records, files }: Outcome): Program {
+function programOf({ exported, records, files, stacks, warnings }: Outcome): Program {
   const own = once((layout: SomeLayout): DnsLayout =>
     layout instanceof DnsLayout ? layout : DnsLayout.fromJSON(layout.toJSON()),
   );
@@ -155,6 +166,9 @@ function programOf({ exported, records, files }: Outcome): Program {
     all,
     published: new Map(published.map(([, one, grant]) => [own(one), grant])),
     files,
+    warnings,
+    stacks: stacks.map(readStack),
+    endpoints: (exported as { route53?: Route53Props } | undefined)?.route53?.endpoints,
   };
 }
 

@@ -30,7 +30,8 @@ let active: Scratch | undefined;
 export class Scratch {
   /** The files that the program read from their real place. */
   readonly read = new Set<string>();
-  private readonly changed = new Set<string>();
+  /** Those that it wrote or removed. */
+  readonly changed = new Set<string>();
 
   /** `folder` exists, and the program may write to it directly. */
   constructor(private readonly folder: string) {}

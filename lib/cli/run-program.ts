@@ -1,5 +1,5 @@
 import childProcess from 'node:child_process';
-import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import fs, { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { createRequire, syncBuiltinESMExports } from 'node:module';
 import { tmpdir } from 'node:os';
 import { basename, dirname, extname, join, sep } from 'node:path';
@@ -19,6 +19,10 @@ export interface Outcome {
   readonly records: readonly unknown[];
   /** The real paths of the files that it read, but for installed packages. */
   readonly files: readonly string[];
+  /** The JSON of each Terraform stack that it synthesized. */
+  readonly stacks: readonly string[];
+  /** What its constructs warned of. */
+  readonly warnings: readonly string[];
 }
 
 type Patch = readonly [owner: object, key: PropertyKey, value: unknown];
@@ -43,6 +47,7 @@ export function runProgram<T>(
     const folder = realpathSync(mkdtempSync(join(tmpdir(), 'cluster-dns-')));
     const scratch = new Scratch(folder);
     const records: unknown[] = [];
+    const warnings: string[] = [];
     const home = process.cwd();
     const exit = new Exit();
     const idle = await pendingWork();
@@ -53,6 +58,7 @@ export function runProgram<T>(
     const undo = patch([
       ...scratch.start(),
       ...outputToStandardError(),
+      noteWarnings(warnings),
       [globalThis, RECORDS, records],
       [process, 'exit', exit.call],
       [process, 'exitCode', process.exitCode],
@@ -65,7 +71,10 @@ export function runProgram<T>(
         while ((await pendingWork()) > idle && !exit.isOver && Date.now() < end);
       }
       exit.throwIfFailed();
-      return take({ exported, records, files: ownFiles(scratch.read) });
+      const stacks = [...scratch.changed]
+        .filter((file) => basename(file) === 'cdk.tf.json' && fs.existsSync(file))
+        .map((file) => fs.readFileSync(file, 'utf8'));
+      return take({ exported, records, files: ownFiles(scratch.read), stacks, warnings });
     } finally {
       process.off('unhandledRejection', exit.fail);
       scratch.stop();
@@ -135,6 +144,18 @@ function outputToStandardError(): Patch[] {
       return [childProcess, key, (...args: unknown[]) => start(...args.map(diverted))];
     }),
   ];
+}
+
+/** The constructs print their warnings, and may come from another copy of this package. */
+function noteWarnings(warnings: string[]): Patch {
+  const { warn } = console;
+  const noting = (...args: unknown[]): void => {
+    const [, text] =
+      /^cluster-dns warning: ([^]*)/.exec(typeof args[0] === 'string' ? args[0] : '') ?? [];
+    if (text !== undefined) warnings.push(text);
+    warn(...args);
+  };
+  return [console, 'warn', noting];
 }
 
 function ownFiles(paths: Iterable<string>): string[] {

@@ -1,4 +1,5 @@
 import { groupBy, sortedBy } from '../base/collections';
+import type { Finding } from '../base/finding';
 import { baseOf, nameSortKey, parentOf } from '../dns/name';
 import type { LayoutModel } from '../model/layout-props';
 import { namesOf } from '../plan/cluster-names';
@@ -38,6 +39,7 @@ export interface Side {
   readonly isPartial?: boolean;
   /** What its source has that a layout cannot hold. */
   readonly settings?: readonly Setting[];
+  readonly warnings?: readonly Finding[];
 }
 
 interface Row extends Pick<AnswerChange, 'name' | 'kind' | 'before' | 'after'> {
@@ -106,6 +108,8 @@ function rowsOf(name: string, [old, next]: readonly [Answers, Answers]): Row[] {
     const isGone = answers.some(([, before, after]) => before.isOwn && after.rank === 1);
     for (const [type, before, after] of answers) {
       if (before.text === after.text) continue;
+      // Among one app's records, a type that a name lacks is as good as not published.
+      if ([before, after].every(({ rank, isOwn }) => rank === 0 && !isOwn)) continue;
       const isImplied =
         name !== '*' &&
         !before.isOwn &&

@@ -1,96 +1,8 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { DnsLayout, Platform } from 'cluster-dns';
-import { buildSync } from 'esbuild';
-import { folderWith } from './run-cli';
-
-// The command runs as a process of its own here, since an app shares that process with it.
-
-const root = join(__dirname, '../..');
-const home = folderWith({
-  'work/node_modules/cluster-dns/package.json': JSON.stringify({
-    name: 'cluster-dns',
-    version: '0.0.0',
-    exports: { '.': './index.js', './cdk8s': './cdk8s.js' },
-  }),
-  // The loader would take seconds to transpile a whole bundle.
-  'work/node_modules/cluster-dns/index.js': "module.exports = require('./build/index.js');",
-  'work/node_modules/cluster-dns/cdk8s.js': "module.exports = require('./build/cdk8s/index.js');",
-  'work/outside.ts': 'export const last = 1;',
-  'tmp/.keep': '',
-});
-const built = join(home, 'work/node_modules/cluster-dns/build');
-beforeAll(() => {
-  symlinkSync(join(root, 'node_modules'), join(home, 'node_modules'));
-  symlinkSync(join(root, 'examples'), join(built, '../examples'));
-  buildSync({
-    absWorkingDir: root,
-    entryPoints: ['lib/index.ts', 'lib/cdk8s/index.ts', 'lib/cli/main.ts'],
-    outdir: built,
-    platform: 'node',
-    bundle: true,
-    packages: 'external',
-    external: ['../../package.json'],
-  });
-});
-
-const env = { PATH: process.env.PATH, HOME: home, TMPDIR: join(home, 'tmp') };
-let projects = 0;
-function project(files) {
-  const folder = join(home, 'work', `p${projects++}`);
-  const write = (more) => {
-    for (const [name, text] of Object.entries<string | null>(more)) {
-      mkdirSync(dirname(join(folder, name)), { recursive: true });
-      if (text === null) rmSync(join(folder, name), { recursive: true });
-      else writeFileSync(join(folder, name), text);
-    }
-  };
-  const git = (...args) =>
-    execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@example.com', ...args], {
-      cwd: folder,
-      env,
-      stdio: 'pipe',
-    });
-  write(files);
-  git('init', '-b', 'main');
-  git('add', '-A');
-  git('commit', '-m', 'base');
-
-  /** Every call must leave all files as they were, those of git too. */
-  const cli = (words, within = '.') => {
-    const before = contentOf(folder);
-    const args = [join(built, 'cli/main.js'), ...words.split(' ')];
-    const options = { cwd: join(folder, within), env, encoding: 'utf8' } as const;
-    const result = spawnSync(process.execPath, args, options);
-    expect(contentOf(folder)).toEqual(before);
-    expect(readdirSync(env.TMPDIR)).toEqual(['.keep']);
-    return result;
-  };
-  const json = (words, within?) => {
-    const { status, stdout, stderr } = cli(`diff ${words} --json`, within);
-    expect(status === 0 || stderr).toBe(true);
-    return JSON.parse(stdout);
-  };
-  return { folder, write, git, cli, json };
-}
-
-const contentOf = (folder) =>
-  readdirSync(folder, { withFileTypes: true }).map((entry) => {
-    const path = join(folder, entry.name);
-    if (entry.isDirectory()) return [entry.name, contentOf(path)];
-    return [entry.name, entry.isFile() && readFileSync(path, 'latin1')];
-  });
-const listed = ({ changes }) => [
-  ...new Set(
-    changes.map(({ layout, kind, name }) => [layout, kind, name].filter(Boolean).join(' ')),
-  ),
-];
-
-const HEAD = `import { DnsLayout, Platform, Target } from 'cluster-dns';
-const at = (name, last) => ({ name, cluster: Target.addresses('192.0.2.' + last) });
-const of = (records, more) => new DnsLayout({ platform: Platform.k3s({ coreDnsVersion: '1.14.7' }), records, ...more });
-`;
+import { env, HEAD, home, listed, project } from './diff-project';
 
 test('--base reads every import as it was', () => {
   const layout = (more, records) => `${HEAD}import { readFileSync } from 'node:fs';
@@ -173,7 +85,11 @@ test.each(['./last', './last.js', './folder'])(
       '.gitignore': '*.js\n',
       'layout.ts': `${HEAD}import { last } from '${specifier}'; export default of([at('a.example', last)]);`,
     });
-    write({ ...sources(2), 'last.js': 'exports.last = 9;', 'folder/index.js': 'exports.last = 9;' });
+    write({
+      ...sources(2),
+      'last.js': 'exports.last = 9;',
+      'folder/index.js': 'exports.last = 9;',
+    });
     expect(json('--base main layout.ts')).toEqual({
       changes: [
         expect.objectContaining({ before: '192.0.2.1 (TTL 30)', after: '192.0.2.2 (TTL 30)' }),

@@ -71,3 +71,28 @@ test('a Route53 record that comes or goes is one kind of change, with the types 
   expect(await kinds('none.json', 'one.json')).toEqual(['added']);
   expect(await kinds('one.json', 'none.json')).toEqual(['removed']);
 });
+
+test('every form lists the warnings that are new, and no old one', async () => {
+  const withPrivate = (...names) =>
+    JSON.stringify(
+      new DnsLayout({
+        platform: Platform.k3s({ coreDnsVersion: '1.14.7' }),
+        zones: { public: ['example.com'] },
+        records: names.map((name) => ({ name, public: Target.addresses('10.0.0.1') })),
+      }),
+    );
+  const cwd = folderWith({
+    'a.json': withPrivate('a.example.com'),
+    'b.json': withPrivate('a.example.com', 'b.example.com'),
+  });
+  const output = async (...words) => (await runCli(['diff', ...words], { cwd })).stdout;
+  const rule = 'private-address-in-public-zone';
+  expect(JSON.parse(await output('a.json', 'b.json', '--json')).warnings).toEqual([
+    { subject: 'b.example.com', rule, message: expect.stringContaining('10.0.0.1') },
+  ]);
+  expect(await output('a.json', 'b.json', '--markdown')).toMatch(
+    new RegExp(`### :warning: New warnings\n\n.*\n.*\n\\| \`b.example.com\` \\| \`${rule}\` .*\n$`),
+  );
+  expect(await output('a.json', 'b.json')).toContain(`New warnings\n! b.example.com [${rule}]: `);
+  expect(await output('b.json', 'a.json', '--markdown')).not.toContain('New warnings');
+});

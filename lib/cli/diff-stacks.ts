@@ -1,0 +1,156 @@
+import { isDeepStrictEqual } from 'node:util';
+import { groupBy, once } from '../base/collections';
+import { DnsLayoutError } from '../base/finding';
+import type { LayoutModel } from '../model/layout-props';
+import { normalize } from '../model/normalize';
+import { Platform, UNKNOWN_VERSION } from '../model/platform';
+import type { DnsRecord } from '../model/record';
+import { ZONE_VIEWS, type ZoneView } from '../model/route53';
+import { Target } from '../model/target';
+import { hostedZonesOf } from '../plan/hosted-zones';
+import { valuesOf } from '../plan/record-set';
+import type { Side } from '../resolve/diff';
+import type { Setting } from '../resolve/diff-settings';
+import { listedTargets } from './listed-values';
+import type { Stack, StackConstruct, StackSet } from './terraform-json';
+
+type Sides = ReadonlyMap<string, Side>;
+
+/**
+ * Adds what stacks deploy. A `Route53Dns` joins the side of its layout, and any other construct is a
+ * side of its own, named by its path. `earlier` are the stacks before the change.
+ */
+export function withStacks(
+  sides: Sides,
+  stacks: readonly Stack[],
+  earlier: readonly Stack[] = [],
+): Sides {
+  const constructs = withReleased(stacks, earlier);
+  const layouts = [...new Set(sides.values())].filter(({ isPartial }) => !isPartial);
+  const alone = new Set(constructs);
+  const joined = once((side: Side): Side => {
+    const { name } = side.model;
+    const [own, ...rivals] = constructs.filter((one) => one.layout === name && !one.isTeams);
+    const namesakes = layouts.filter(({ model }) => model.name === name);
+    if (!own || side.isPartial || rivals.length > 0 || namesakes.length > 1) return side;
+    alone.delete(own);
+    const settings = [...own.settings, ...departures(side.model, own)];
+    return { model: bound(side.model, own), settings, warnings: side.warnings };
+  });
+  const all = new Map(Array.from(sides, ([name, side]) => [name, joined(side)]));
+  for (const one of alone) {
+    const { path, settings } = one;
+    all.set(path, { model: bound(modelOf(one), one), isPartial: true, settings });
+  }
+  return all;
+}
+
+/** A set that `unmanage` takes out of a stack is still in Route53, as it was. */
+function withReleased(stacks: readonly Stack[], earlier: readonly Stack[]): StackConstruct[] {
+  const released = new Set(stacks.flatMap((stack) => stack.released));
+  const byPath = new Map(stacks.flatMap((one) => one.constructs).map((one) => [one.path, one]));
+  for (const old of earlier.flatMap((stack) => stack.constructs)) {
+    const kept = old.sets.filter(({ address }) => released.has(address));
+    if (kept.length === 0) continue;
+    const next = byPath.get(old.path) ?? { ...old, sets: [] };
+    const marks = kept.map(({ view, name, type }): Setting => [
+      `unmanage[${view} ${name} ${type}]`,
+      true,
+    ]);
+    const settings = [...next.settings, ...marks];
+    byPath.set(old.path, { ...next, sets: [...next.sets, ...kept], settings });
+  }
+  return [...byPath.values()];
+}
+
+/** Where a stack deploys other sets than its layout has, as after `layout.with` or an override. */
+function departures(model: LayoutModel, { sets }: StackConstruct): Setting[] {
+  type Keyed = Pick<StackSet, 'view' | 'name' | 'type' | 'routing'>;
+  const titleOf = ({ view, name, type, routing }: Keyed, isAlias: boolean): string =>
+    `stack[${[view, name, isAlias ? 'alias' : type, routing?.setIdentifier].join(' ').trim()}]`;
+  const policyOf = ({ routing }: Keyed): unknown =>
+    routing?.weight ?? routing?.failover ?? routing?.region ?? routing?.geolocation;
+  const declared = new Map(
+    ZONE_VIEWS.flatMap((view) => hostedZonesOf(model)[view].sets).map((set) => {
+      const answer = set.endpoint === undefined ? { ttl: set.ttl, values: valuesOf(set) } : {};
+      return [titleOf(set, set.endpoint !== undefined), { ...answer, routing: policyOf(set) }];
+    }),
+  );
+  const deployed = new Map(sets.map((set) => [titleOf(set, set.alias !== undefined), set]));
+  return [...new Set([...declared.keys(), ...deployed.keys()])].flatMap((title): Setting[] => {
+    const set = deployed.get(title);
+    if (set === undefined) return [[title, 'not deployed']];
+    const { ttl, values, alias } = set;
+    const content = { ...(!alias && { ttl, values }), routing: policyOf(set) };
+    return isDeepStrictEqual(content, declared.get(title)) ? [] : [[title, { ...content, alias }]];
+  });
+}
+
+/** The records that give a construct's sets. No rule is run: the construct has checked them. */
+function modelOf({ layout, sets }: StackConstruct): LayoutModel {
+  const zonesOf = (view: ZoneView): string[] => [
+    ...new Set(sets.flatMap((set) => (set.view === view ? set.zone : []))),
+  ];
+  const { model, findings } = normalize({
+    name: layout,
+    platform: Platform.k3s({ coreDnsVersion: UNKNOWN_VERSION }),
+    zones: { public: zonesOf('public'), private: zonesOf('private') },
+    records: sets.map(({ view, name, type, values, alias, ttl, routing, ...set }) => ({
+      name,
+      [view]: alias ? Target.endpoint(UNNAMED) : listedTargets(type, values),
+      ttl,
+      routing,
+      previousSetIdentifier: set.previousSetIdentifier,
+    })),
+  });
+  if (findings.length > 0) throw new DnsLayoutError(findings);
+  return model as LayoutModel;
+}
+
+/** A stack does not keep the names of endpoints. */
+const UNNAMED = 'unnamed';
+
+/** Writes what each endpoint is bound to into its name, so that a new binding is a new answer. */
+function bound(model: LayoutModel, construct: StackConstruct): LayoutModel {
+  const aliases = aliasesOf(construct);
+  const inView = (record: DnsRecord, view: ZoneView): Target[] | undefined =>
+    record[view]?.map((target) => {
+      const sets = aliases(view, record);
+      if (target.kind !== 'endpoint' || sets.length === 0) return target;
+      const name = target.endpoint === UNNAMED ? '' : `${target.endpoint} `;
+      return { ...target, endpoint: `${name}at ${describe(sets)}` };
+    });
+  const records = model.records.map((record) => ({
+    ...record,
+    ...Object.fromEntries(ZONE_VIEWS.map((view) => [view, inView(record, view)])),
+  }));
+  return { ...model, records };
+}
+
+/** Finds the A and AAAA aliases that a construct writes for a record. */
+export function aliasesOf({
+  layout,
+  sets,
+}: StackConstruct): (view: ZoneView, record: DnsRecord) => StackSet[] {
+  const keyOf = (view: ZoneView, { name, routing }: Pick<DnsRecord, 'name' | 'routing'>): string =>
+    `${view} ${name} ${routing?.setIdentifier ?? layout}`;
+  const aliases = groupBy(
+    sets.filter(({ alias }) => alias),
+    (set) => keyOf(set.view, set),
+  );
+  return (view, record) => aliases.get(keyOf(view, record)) ?? [];
+}
+
+function describe(sets: readonly StackSet[]): string {
+  const { name, zone_id: zoneId = '', evaluate_target_health: evaluates } = sets[0]?.alias ?? {};
+  const details = [
+    // This local only derives the id from the host name.
+    ...(zoneId.startsWith('${local.dns__') ? [] : [`zone ${zoneId}`]),
+    sets
+      .map(({ type }) => (type === 'A' ? 'IPv4' : 'IPv6'))
+      .sort()
+      .join(' and '),
+    ...(evaluates ? ['evaluates health'] : []),
+  ];
+  return `${name} (${details.join(', ')})`;
+}

@@ -1,0 +1,49 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { messageOf } from '../import/read/input-error';
+import type { LayoutModel } from '../model/layout-props';
+import { appFolder, isLayoutCode, loadProgram, type Program } from './load-layout';
+
+/** What a cdktf app synthesized, or why that is not known. */
+export interface Stacks extends Pick<Program, 'stacks' | 'files' | 'warnings'> {
+  readonly failure?: string;
+}
+
+export const NO_STACKS: Stacks = { stacks: [], files: [], warnings: [] };
+
+/**
+ * Runs the app that `cdktf.json` names in the project of a layout's file, since that binds the layout.
+ * It keeps the constructs of these layouts.
+ */
+export async function stacksBeside(
+  file: string,
+  cwd: string,
+  layouts: readonly { readonly model: LayoutModel }[],
+): Promise<Stacks> {
+  const names = layouts
+    .filter(({ model: { zones } }) => zones.public.length + zones.private.length > 0)
+    .map(({ model }) => model.name);
+  const folder = appFolder(dirname(resolve(cwd, file)));
+  if (names.length === 0 || !folder || !existsSync(join(folder, 'cdktf.json'))) return NO_STACKS;
+  try {
+    const { app = '' } = JSON.parse(readFileSync(join(folder, 'cdktf.json'), 'utf8')) as {
+      app?: string;
+    };
+    const main = app.split(/[\s"']+/).findLast(isLayoutCode);
+    if (main === undefined)
+      return { ...NO_STACKS, failure: 'cdktf.json names no .ts or .js file.' };
+    // `tsc && node main.js` names what is compiled.
+    const source = resolve(folder, main.replace(/js$/, 'ts'));
+    const path = existsSync(source) ? source : resolve(folder, main);
+    if (path === resolve(cwd, file)) return NO_STACKS;
+    const { stacks, files, warnings } = await loadProgram(relative(cwd, path), cwd, true);
+    const own = stacks.map((stack) => ({
+      ...stack,
+      constructs: stack.constructs.filter(({ layout }) => names.includes(layout)),
+    }));
+    return { stacks: own, files, warnings };
+  } catch (thrown) {
+    // It may need credentials or variables, which whoever reads the layout need not have.
+    return { ...NO_STACKS, failure: messageOf(thrown).replace(/\s+/g, ' ') };
+  }
+}
