@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { formatServerAddress } from '../dns/server-address';
+import { ZONE_VIEWS } from '../model/route53';
 import { type ClusterFlags, readServer, withClusterFlags } from './cluster/flags';
 import { SAMPLED_CACHES } from './cluster/inspect';
 import { ClusterError, Kubectl } from './cluster/kubectl';
@@ -9,12 +10,13 @@ import { type Context, ExitCode, UsageError } from './context';
 import { loadLayout } from './load-layout';
 import { domainName, duration, wholeNumber } from './flag-values';
 import { count, examples, type Output } from './output';
+import { printZonesReport, route53Check, type Route53Flags } from './verify-route53/run';
 import { checksOf } from './verify-server/checks';
 import { directRoute } from './verify-server/client';
-import { printReport, type Report, timesOf } from './verify-server/report';
+import { printReport, timesOf } from './verify-server/report';
 import { runChecks } from './verify-server/run';
 
-interface Flags extends ClusterFlags {
+interface Flags extends ClusterFlags, Route53Flags {
   readonly concurrency: number;
   readonly timeout: number;
   readonly deadline: number;
@@ -33,6 +35,8 @@ const EXAMPLES = examples(
   ['From a laptop or a pipeline, after a deploy', 'cluster-dns verify layout.ts --cluster --wait'],
   ['From a pod or a node, over UDP too', 'cluster-dns verify layout.ts --server 10.96.0.10'],
   ['Another port, for a script', 'cluster-dns verify layout.ts --server [fd00::a]:1053 --json'],
+  ['The hosted zones, through the AWS CLI', 'cluster-dns verify layout.ts --route53'],
+  ['An export of one of them', 'cluster-dns verify layout.ts --route53 zone.json'],
 );
 
 export function define(command: Command, context: Context): void {
@@ -40,9 +44,22 @@ export function define(command: Command, context: Context): void {
     .createOption('--wait [seconds]', 'try again until all is right, for at most this long')
     .argParser(duration)
     .preset('300');
+  const route53 = command
+    .createOption('--route53 [file]', 'compare with the hosted zones, or with an export of one')
+    .conflicts(['cluster', 'server']);
+  const view = command
+    .createOption('--view <view>', 'with --route53: only the zones of this view')
+    .choices(ZONE_VIEWS);
   withClusterFlags(command, 'ask each replica, the team server and some node caches')
     .argument('<layout>', 'a .ts, .js or .json file; layout.ts#prod picks an export')
     .option('--server <address>', 'the only server to ask: address, or address:port')
+    .addOption(route53)
+    .addOption(view)
+    .option(
+      '--zone-id <id>',
+      'with --route53: one of several zones of a name; may be repeated',
+      (id: string, earlier: readonly string[] = []) => [...earlier, id],
+    )
     .addOption(wait)
     .option('--caches <number>', 'node caches to ask', wholeNumber(1, 10_000), SAMPLED_CACHES)
     .option('--concurrency <number>', 'queries in flight to a server', wholeNumber(1, 200), 16)
@@ -62,9 +79,19 @@ export function define(command: Command, context: Context): void {
 
 async function verify(reference: string, flags: Flags, context: Context): Promise<void> {
   const { io, out } = context;
+  if (flags.zoneId && flags.route53 !== true) {
+    throw new UsageError('--zone-id needs --route53 without a file.');
+  }
+  if (flags.route53 !== undefined) {
+    const report = await untilRight(flags, out, await route53Check(reference, flags, context));
+    return conclude(report, printZonesReport, flags, context);
+  }
+  if (flags.view) throw new UsageError('--view needs --route53.');
   const server = flags.server === undefined ? undefined : readServer(flags.server);
   if (!server && !flags.cluster) {
-    throw new UsageError("required option '--server <address>' or '--cluster' not specified.");
+    throw new UsageError(
+      "required option '--server <address>', '--cluster' or '--route53' not specified.",
+    );
   }
   const layout = await loadLayout(reference, io.cwd);
   const options = {
@@ -86,22 +113,38 @@ async function verify(reference: string, flags: Flags, context: Context): Promis
     : await Kubectl.use(io, flags.context, (kubectl) =>
         untilRight(flags, out, () => verifyCluster(kubectl, layout, options, flags)),
       );
+  conclude(report, printReport, flags, context);
+}
+
+/** What decides whether a run passes. */
+interface Verdict {
+  readonly differences: readonly unknown[];
+  readonly notices: readonly unknown[];
+  readonly unchecked?: number;
+}
+
+function conclude<T extends Verdict>(
+  report: T,
+  print: (report: T, out: Output) => void,
+  flags: Flags,
+  context: Context,
+): void {
   const ok = isRight(report, flags);
-  if (flags.json) out.json({ ok, ...report });
-  else printReport(report, out);
+  if (flags.json) context.out.json({ ok, ...report });
+  else print(report, context.out);
   if (!ok) context.exitCode = ExitCode.failed;
 }
 
-function isRight({ differences, unchecked, notices }: Report, { strict }: Flags): boolean {
+function isRight({ differences, unchecked = 0, notices }: Verdict, { strict }: Flags): boolean {
   return differences.length + unchecked + (strict ? notices.length : 0) === 0;
 }
 
 /** The first report that is right, or else the last one. */
-async function untilRight(
+async function untilRight<T extends Verdict>(
   flags: Flags,
   out: Output,
-  attempt: () => Promise<Report>,
-): Promise<Report> {
+  attempt: () => Promise<T>,
+): Promise<T> {
   const end = Date.now() + (flags.wait ?? 0) * 1000;
   for (let said = ''; ; await sleep(Math.min(RETRY_AFTER_MS, Math.max(end - Date.now(), 0)))) {
     let state: string;
@@ -109,7 +152,7 @@ async function untilRight(
       const report = await attempt();
       if (isRight(report, flags) || Date.now() >= end) return report;
       const faults = [...report.differences, ...(flags.strict ? report.notices : [])];
-      state = `${count(faults.length + report.unchecked, 'check')} still to pass.`;
+      state = `${count(faults.length + (report.unchecked ?? 0), 'check')} still to pass.`;
     } catch (thrown) {
       if (!(thrown instanceof ClusterError && thrown.mayPass) || Date.now() >= end) throw thrown;
       state = thrown.message;

@@ -1,0 +1,135 @@
+import { listed } from '../../base/quote';
+import { plainName } from '../../import/convert/draft';
+import type { ZoneView } from '../../model/route53';
+import { type Context, UsageError } from '../context';
+import { aliasesOf } from '../diff-stacks';
+import {
+  isLayoutCode,
+  loadLayout,
+  loadProgram,
+  type Program,
+  splitReference,
+} from '../load-layout';
+import { stacksBeside } from '../load-stack';
+import { count, type Output, printable } from '../output';
+import { isExpression, type StackConstruct } from '../terraform-json';
+import { type BindingOf, type SetDifference, ZoneComparison } from './compare';
+import { titleOf, type Zone, zoneInFile, zonesIn, zonesInAccount } from './zones';
+
+export interface Route53Flags {
+  /** The export, or true to ask AWS. */
+  readonly route53?: string | true;
+  readonly view?: ZoneView;
+  readonly zoneId?: readonly string[];
+}
+
+export interface ZonesReport {
+  readonly zones: readonly Zone[];
+  readonly checked: number;
+  readonly differences: readonly SetDifference[];
+  /** What was not compared. */
+  readonly notices: readonly { readonly kind: string; readonly message: string }[];
+}
+
+/** Loads the layout and its bindings, and returns what compares them with Route53 once. */
+export async function route53Check(
+  reference: string,
+  { route53, view, zoneId = [] }: Route53Flags,
+  { io }: Context,
+): Promise<() => Promise<ZonesReport>> {
+  const { file } = splitReference(reference);
+  const program = isLayoutCode(file) ? await loadProgram(file, io.cwd) : undefined;
+  const layout = await loadLayout(reference, io.cwd, program);
+  const { model } = layout;
+  const wanted = zonesIn(model.zones, view);
+  if (wanted.length === 0) {
+    throw new UsageError(`${reference} has no ${view ?? 'hosted'} zone. Name one in its zones.`);
+  }
+  const { stacks, failure } = program?.stacks.length
+    ? { ...program, failure: undefined }
+    : await stacksBeside(file, io.cwd, [layout]);
+  const own = stacks
+    .flatMap(({ constructs }) => constructs)
+    .filter(({ layout: name, isTeams }) => name === model.name && !isTeams);
+  const construct = own.length === 1 ? own[0] : undefined;
+  const bindingOf = construct ? bindingsIn(construct) : importedBindings(program?.endpoints);
+  const boundId = ({ view, name }: Zone): string | undefined => {
+    const id = construct?.sets.find((set) => set.view === view && set.zone === name)?.zoneId;
+    return id === undefined || isExpression(id) ? undefined : id;
+  };
+
+  return async () => {
+    const zones =
+      typeof route53 === 'string'
+        ? [await zoneInFile(route53, model.zones, view, io)]
+        : await zonesInAccount(wanted, zoneId, boundId, io);
+    const comparisons = zones.map((zone) => new ZoneComparison(model, zone, bindingOf));
+    const declared = comparisons.flatMap((one) => one.declared);
+    const left = wanted.map(titleOf).filter((title) => !zones.map(titleOf).includes(title));
+    const unbound = new Set(
+      declared.flatMap((set) => (bindingOf(set)?.dnsName ? [] : (set.endpoint ?? []))),
+    );
+    const why = failure ? `The cdktf app gave none: ${failure}` : 'No stack gives a literal one.';
+    return {
+      zones: zones.map(({ view, name }) => ({ view, name })),
+      checked: declared.length,
+      differences: comparisons.flatMap((one) => one.differences()),
+      notices: [
+        ...left.map((title) => ({
+          kind: 'not-asked',
+          message: `The file is not ${title}, so that is not compared.`,
+        })),
+        ...(unbound.size > 0
+          ? [
+              {
+                kind: 'unconfirmed',
+                message: `The aliases of endpoint ${listed([...unbound])} are compared only with each other, for want of a host name. ${why}`,
+              },
+            ]
+          : []),
+      ],
+    };
+  };
+}
+
+function bindingsIn(construct: StackConstruct): BindingOf {
+  const aliases = aliasesOf(construct);
+  return ({ view, source }) => {
+    const sets = aliases(view, source);
+    if (!sets[0]?.alias) return undefined;
+    const { name, evaluate_target_health: evaluates } = sets[0].alias;
+    return {
+      types: sets.map(({ type }) => type),
+      dnsName: isExpression(name) ? undefined : plainName(name),
+      evaluateTargetHealth: typeof evaluates === 'boolean' ? evaluates : undefined,
+    };
+  };
+}
+
+function importedBindings(endpoints: Program['endpoints'] = {}): BindingOf {
+  return ({ endpoint = '' }) => {
+    const { dnsName, dualStack, ipv6Only, evaluateTargetHealth } = endpoints[endpoint] ?? {};
+    if (typeof dnsName !== 'string') return undefined;
+    const types = ipv6Only ? ['AAAA'] : dualStack ? ['A', 'AAAA'] : ['A'];
+    return { types, dnsName: plainName(dnsName), evaluateTargetHealth };
+  };
+}
+
+export function printZonesReport(report: ZonesReport, out: Output): void {
+  const { zones, checked, differences, notices } = report;
+  for (const { kind, name, type, view, zone, message, expected, got, fix } of differences) {
+    const heading = `${out.paint('red', 'difference')} ${out.paint('bold', `${name} ${type}`)}`;
+    const lines = [
+      `[${kind}] in ${titleOf({ view, name: zone })}: ${message}`,
+      `expected  ${expected}`,
+      `got       ${got}`,
+      fix,
+    ];
+    out.line(`${heading} ${printable(lines.join('\n  '))}`);
+  }
+  for (const { kind, message } of notices) {
+    out.line(`${out.paint('yellow', 'notice')} [${kind}]: ${printable(message)}`);
+  }
+  const tally = [count(differences.length, 'difference'), count(notices.length, 'notice')];
+  out.line(`${count(checked, 'set')} in ${listed(zones.map(titleOf))}: ${tally.join(', ')}.`);
+}
