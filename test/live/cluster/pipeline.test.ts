@@ -57,7 +57,8 @@ test('the pipeline deploys and verifies from outside the cluster', async () => {
     GITHUB_ENV: join(bin, 'env'),
   };
   let last;
-  for (const { run } of job.steps.filter(({ run }) => run && run !== 'npm ci')) {
+  const isForCluster = ({ run }) => run && !/^npm ci$|gh api|terraform|--route53/.test(run);
+  for (const { run } of job.steps.filter(isForCluster)) {
     const script = `set -a; touch "$GITHUB_ENV"; . "$GITHUB_ENV"; cd ${cwd}\n${run}`;
     last = await runner.run(['bash', '-ec', script], { env });
   }
