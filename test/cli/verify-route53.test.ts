@@ -210,7 +210,8 @@ test.each([
   ['', /not a list/],
   [{ HostedZones: [] }, /not a list/],
   [exportOf({ a: soa('ns-1.awsdns-01.org.', 'example.org') }), /several lists/],
-  [[{ Name: 'cdn.example.com.', Type: 'CNAME' }], /zone.json:1: this set lacks/],
+  [[{ Name: 'cdn.example.com.', Type: 'CNAME' }], /zone.json:1: the name, type, TTL or values/],
+  [exportOf({ txt: { ...ZONE.txt, Type: 'txt ' } }), /not as Route53 lists them/],
   [
     [soa('ns-1.awsdns-01.org.', 'example.org')],
     /the zone example.org, and the layout has the public zone example.com/,

@@ -88,10 +88,13 @@ function setsIn(file: InputFile): readonly ExportedSet[] {
   }
   const damaged = sets.find(
     ({ name, type, values, alias, ttl }) =>
-      !name || !type || !(alias ?? (values.length > 0 && Number.isInteger(ttl))),
+      !name || !/^[A-Z]+$/.test(type) || !(alias ?? (values.length > 0 && Number.isInteger(ttl))),
   );
   if (damaged) {
-    refuse('this set lacks its name, type, TTL or values.', `${file.name}:${damaged.at.line}`);
+    refuse(
+      'the name, type, TTL or values of this set are not as Route53 lists them.',
+      `${file.name}:${damaged.at.line}`,
+    );
   }
   return sets;
 }

@@ -131,3 +131,11 @@ test('verify does not guess between two zones of one name', async () => {
     stdout: expect.stringContaining('*.apps.example.com A [missing]'),
   });
 });
+
+test("verify passes on the AWS CLI's own refusal", async () => {
+  env = { ...env, AWS_PROFILE: 'absent' };
+  expect(await verify()).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/no access to Route53[^]*profile \(absent\) could not be found/),
+  });
+});
