@@ -1,8 +1,8 @@
 import childProcess from 'node:child_process';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import fs, { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { createRequire, syncBuiltinESMExports } from 'node:module';
 import { tmpdir } from 'node:os';
-import { basename, extname, join, sep } from 'node:path';
+import { basename, dirname, extname, join, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as library from '../index';
 import { Scratch } from './redirect-writes';
@@ -19,6 +19,10 @@ export interface Outcome {
   readonly records: readonly unknown[];
   /** The real paths of the files that it read, but for installed packages. */
   readonly files: readonly string[];
+  /** The JSON of each Terraform stack that it synthesized. */
+  readonly stacks: readonly string[];
+  /** What its constructs warned of. */
+  readonly warnings: readonly string[];
 }
 
 type Patch = readonly [owner: object, key: PropertyKey, value: unknown];
@@ -43,6 +47,7 @@ export function runProgram<T>(
     const folder = realpathSync(mkdtempSync(join(tmpdir(), 'cluster-dns-')));
     const scratch = new Scratch(folder);
     const records: unknown[] = [];
+    const warnings: string[] = [];
     const home = process.cwd();
     const exit = new Exit();
     const idle = await pendingWork();
@@ -53,6 +58,7 @@ export function runProgram<T>(
     const undo = patch([
       ...scratch.start(),
       ...outputToStandardError(),
+      noteWarnings(warnings),
       [globalThis, RECORDS, records],
       [process, 'exit', exit.call],
       [process, 'exitCode', process.exitCode],
@@ -65,7 +71,10 @@ export function runProgram<T>(
         while ((await pendingWork()) > idle && !exit.isOver && Date.now() < end);
       }
       exit.throwIfFailed();
-      return take({ exported, records, files: ownFiles(scratch.read) });
+      const stacks = [...scratch.changed]
+        .filter((file) => basename(file) === 'cdk.tf.json' && fs.existsSync(file))
+        .map((file) => fs.readFileSync(file, 'utf8'));
+      return take({ exported, records, files: ownFiles(scratch.read), stacks, warnings });
     } finally {
       process.off('unhandledRejection', exit.fail);
       scratch.stop();
@@ -137,6 +146,18 @@ function outputToStandardError(): Patch[] {
   ];
 }
 
+/** The constructs print their warnings, and may come from another copy of this package. */
+function noteWarnings(warnings: string[]): Patch {
+  const { warn } = console;
+  const noting = (...args: unknown[]): void => {
+    const [, text] =
+      /^cluster-dns warning: ([^]*)/.exec(typeof args[0] === 'string' ? args[0] : '') ?? [];
+    if (text !== undefined) warnings.push(text);
+    warn(...args);
+  };
+  return [console, 'warn', noting];
+}
+
 function ownFiles(paths: Iterable<string>): string[] {
   const isOwn = (path: string): boolean =>
     basename(path) !== 'package.json' &&
@@ -160,9 +181,17 @@ function evaluatorFor(path: string): (text: string) => Promise<unknown> {
   const { createJiti } = require('jiti') as typeof import('jiti', {
     with: { 'resolution-mode': 'import' },
   });
+  const plain = createJiti(path, { fsCache: false });
   const jiti = createJiti(path, {
     fsCache: false,
     interopDefault: false,
+    // As under tsx and ts-node, a source wins over what was once compiled from it.
+    extensions: ['.ts', '.tsx', '.mts', '.cts', '.js', '.mjs', '.cjs'],
+    transform: (options) => {
+      const StringLiteral = (literal: BabelPath): void => importSource(literal, options.filename);
+      const babel = { plugins: [{ visitor: { StringLiteral } }] };
+      return { code: plain.transform({ ...options, babel }) };
+    },
     ...(!isInstalledBeside(path) && {
       virtualModules: { 'cluster-dns': library },
       alias: Object.fromEntries(
@@ -175,6 +204,20 @@ function evaluatorFor(path: string): (text: string) => Promise<unknown> {
   });
   const options = { filename: path, ext: extname(path), async: true, forceTranspile: true };
   return async (text) => jiti.evalModule(text, options);
+}
+
+interface BabelPath {
+  readonly node: { value: string };
+  readonly key: unknown;
+  readonly parent: { readonly callee?: { readonly type: string; readonly name?: string } };
+}
+
+/** TypeScript's ES modules import `./names.ts` as `./names.js`. jiti would take a file of that name. */
+function importSource({ node, key, parent }: BabelPath, filename = ''): void {
+  const isImport =
+    key === 'source' || parent.callee?.type === 'Import' || parent.callee?.name === 'require';
+  const source = node.value.replace(/^(\..*\.[cm]?)js$/, '$1ts');
+  if (isImport && existsSync(join(dirname(filename), source))) node.value = source;
 }
 
 function isInstalledBeside(path: string): boolean {
