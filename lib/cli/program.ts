@@ -23,7 +23,7 @@ const COMMANDS: readonly (readonly [name: string, summary: string, file: Command
   ['explain', 'Shows each step of a lookup and its answer', explainCommand],
   ['diff', 'Lists the names whose answers change', diffCommand],
   ['apply', 'Checks synthesized output against a cluster, and deploys it', applyCommand],
-  ['verify', 'Asks a cluster or a server and compares it with the layout', verifyCommand],
+  ['verify', 'Compares a cluster, a server or Route53 with the layout', verifyCommand],
   ['graph', 'Draws the layout as Mermaid', graphCommand],
   ['init', 'Copies a template as a new project', initCommand],
 ];

@@ -1,3 +1,4 @@
+import { messageOf } from '../../import/read/input-error';
 import { OF_ANY_LAYOUT } from '../../kubernetes/manifest';
 import { CUSTOM_SNIPPETS } from '../../platforms/profile';
 import { isForbidden, type Kubectl } from '../cluster/kubectl';
@@ -44,12 +45,13 @@ export async function currentOf(
   objects: readonly Resource[],
 ): Promise<Resource[]> {
   if (objects.length === 0) return [];
-  const names = objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
-    apiVersion,
-    kind,
-    metadata: { name, namespace },
-  }));
-  return itemsIn(await kubectl.read(['get', '--ignore-not-found', ...AS_JSON], names));
+  return itemsIn(
+    await kubectl.read(['get', '--ignore-not-found', ...AS_JSON], objects.map(reference)),
+  );
+}
+
+function reference({ apiVersion, kind, metadata: { name, namespace } }: Resource): Resource {
+  return { apiVersion, kind, metadata: { name, namespace } };
 }
 
 /** kubectl prints the kinds that it may list, and names the others. */
@@ -97,12 +99,19 @@ export async function readLive(kubectl: Kubectl, delivery: Delivery): Promise<Li
       .filter((kind) => served.includes(kind) || !kind.includes('.'));
     return list(kubectl, [kinds.join(), '-A', '-l', OF_ANY_LAYOUT], 'across namespaces');
   };
-  const own = async (): Promise<Live> => ({
-    objects: byId(await currentOf(kubectl, delivery.objects)),
-    unseen: [],
-  });
   const isLayout = delivery.writer.kind === 'layout';
-  return joined(
-    await Promise.all([...(isLayout ? [ofLayouts()] : []), readServers(kubectl, delivery), own()]),
+  const listed = joined(
+    await Promise.all([...(isLayout ? [ofLayouts()] : []), readServers(kubectl, delivery)]),
   );
+  const missing = delivery.objects.filter((object) => !listed.objects.has(idOf(object)));
+  const found = await currentOf(kubectl, missing).catch((thrown: unknown) => {
+    // Whoever may list ConfigMaps has seen the records, and a dry run can go by that.
+    if (
+      isForbidden(messageOf(thrown)) &&
+      !listed.unseen.some((each) => /configmaps.* in /.test(each))
+    )
+      return [];
+    throw thrown;
+  });
+  return joined([listed, { objects: byId(found), unseen: [] }]);
 }

@@ -4,7 +4,7 @@ import { STEP } from '../../kubernetes/apply-order';
 import { isShared } from '../../kubernetes/shared-config-map';
 import { managerOf } from '../../kubernetes/writer';
 import { warningOf } from '../cluster/health';
-import type { Kubectl } from '../cluster/kubectl';
+import { ClusterError, isForbidden, type Kubectl } from '../cluster/kubectl';
 import { nameOf, namespaceOf } from '../cluster/pods';
 import type { Running } from '../cluster/reloads';
 import { idOf } from '../cluster/snapshot';
@@ -224,6 +224,17 @@ export class Run {
       await new Writes(this.kubectl, plan, this.flags.forceConflicts ?? false).rehearse(namespaces);
       return [];
     } catch (thrown) {
+      if (this.flags.dryRun && thrown instanceof ClusterError && isForbidden(thrown.message)) {
+        const message = 'the API server judges only writes that this user may make.';
+        return [
+          warningOf(
+            'not-checked',
+            'access',
+            message,
+            'The deploy has it judge them before it writes.',
+          ),
+        ];
+      }
       if (!(thrown instanceof Rejected)) throw thrown;
       return [errorOf('api-refuses', this.kubectl.title, thrown.message, thrown.fix)];
     }

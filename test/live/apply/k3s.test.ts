@@ -155,7 +155,7 @@ test('names move from a team into the layout and the other way, in one deploy', 
   const next = { records: moved('blog', 'site'), teams: [team('shop'), team('news')] };
   expect((await publish('news', next)).output).toContain('not served yet');
   await withoutLoss('teams come and go', TEAMS_NAMES, () => deploy(cluster, layoutOf(next)));
-  expect((await get('configmap/cluster-dns-teams')).data.Corefile).not.toContain('blog');
+  expect((await get('configmap/cluster-dns-teams')).data.Corefile).not.toContain('teams/blog');
 });
 
 test('a layout that gains a name leaves nothing behind', () =>

@@ -1,7 +1,8 @@
-import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { App } from 'cdk8s';
 import { DnsLayout, eksAddonConfigurationValues, Platform, Target } from 'cluster-dns';
+import { parseAllDocuments } from 'yaml';
 import { captureWarnings, clusterObjects } from '../../platforms/synth';
 import { renderRke2Chart } from '../../platforms/rke2-chart';
 import { eventually, run, scratchFolder, startApiServer } from '../harness';
@@ -109,7 +110,7 @@ test('repos that together pass the memory limit are refused, and may shrink', as
   await deploy(api, aliases('shop', 240));
 });
 
-test('a fault that was there blocks nobody, and its writer can mend it', async () => {
+test('a fault that was there blocks nobody', async () => {
   await deploy(api, repo('shop', host('db.example.com', 1)));
   await inSystem(
     'patch',
@@ -188,6 +189,31 @@ test("under Argo CD's manager a dry run is the check, and a real run is refused"
   expect(await refused(props(2))).toContain('argocd-controller deploys it');
   await deploy(api, layoutOf({ name: 'prod' }), { flags: '--force-conflicts' });
   expect(await keys()).toEqual({});
+});
+
+test('a dry run needs no right to write', async () => {
+  const [role] = parseAllDocuments(
+    /```yaml\n([^]*?)```/.exec(readFileSync('docs/command.md', 'utf8'))[1],
+  );
+  await api.apply(role.toJS());
+  await inSystem('create', 'serviceaccount', 'reader');
+  await inSystem(
+    'create',
+    'rolebinding',
+    'reader',
+    '--role=cluster-dns-reader',
+    '--serviceaccount=kube-system:reader',
+  );
+  const token = (await inSystem('create', 'token', 'reader')).stdout.trim();
+  const env = { ...api.env, KUBECONFIG: join(scratchFolder('reader'), 'kubeconfig') };
+  writeFileSync(env.KUBECONFIG, readFileSync(api.kubeconfig, 'utf8').replace(api.token, token));
+  await byHand({ 'lab.server': serverBlock('lab.test', 1) });
+  const props = (name) => layoutOf({ teams: [{ name, zones: [`${name}.test`] }] });
+  expect((await deploy(api, props('shop'), { env, flags: '--dry-run' })).output).toMatch(
+    /\+ shop\.test[^]*judges only writes/,
+  );
+  expect(await refused(props('lab'), { env, flags: '--dry-run' })).toContain('served twice');
+  expect(await deploy(api, props('shop'), { env, check: false })).toMatchObject({ code: 2 });
 });
 
 test('what 0.2.0 applied is taken up, under a new name too', async () => {

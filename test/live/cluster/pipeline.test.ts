@@ -44,9 +44,7 @@ test('the pipeline deploys and verifies from outside the cluster', async () => {
   const main = `exec ${root}/node_modules/.bin/tsx ${root}/lib/cli/main.ts "$@"`;
   writeFileSync(join(bin, 'cluster-dns'), `#!/bin/sh\n${main}\n`, { mode: 0o755 });
   const project = JSON.parse(readFileSync(join(cwd, 'package.json'), 'utf8'));
-  for (const name of ['synth', 'deploy']) {
-    project.scripts[name] = project.scripts[name].replace(/&& cdktf .*/, '&& :');
-  }
+  project.scripts.synth = project.scripts.synth.replace(/&& cdktf .*/, '');
   writeFileSync(join(cwd, 'package.json'), JSON.stringify(project));
 
   const env = {

@@ -121,6 +121,7 @@ jobs:
           role-to-assume: ${{ vars.AWS_ROLE }}
           aws-region: us-east-1
       - run: npm run synth
+      - run: npm run deploy:cluster
       - uses: actions/download-artifact@v4
         with:
           name: plan
@@ -131,8 +132,5 @@ jobs:
         run: |
           terraform init -input=false
           terraform apply -input=false reviewed.tfplan
-      # The cluster. In Route53 nothing is left to do, and nothing more is approved.
-      - run: npm run deploy
-      # Waits until the change has reached every replica.
       - run: npm run verify
       - run: npx --no-install cluster-dns verify layout.ts --route53
