@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { App, Chart } from 'cdk8s';
 import { ClusterDns } from 'cluster-dns/cdk8s';
 import { layout } from './layout';
