@@ -350,8 +350,11 @@ describe('delivery', () => {
       expect(names(objects.filter((each) => !isWorkload(each) && waveOf(each) === 0))).toEqual([
         theSwitch,
       ]);
-      for (const { metadata } of objects) {
-        expect(metadata.annotations['argocd.argoproj.io/sync-options']).toContain('PruneLast=true');
+      for (const { kind, metadata } of objects) {
+        const isShared = `${kind} ${metadata.name}` === 'ConfigMap kube-dns';
+        expect(metadata.annotations['argocd.argoproj.io/sync-options']).toContain(
+          isShared ? 'Prune=false' : 'PruneLast=true',
+        );
       }
     },
   );

@@ -6,7 +6,6 @@ import { apply as applyTo } from '../apply/command';
 import {
   coreDnsVersion,
   eventually,
-  run,
   scratchFolder,
   startCluster,
   startUpstream,
