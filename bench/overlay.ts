@@ -27,7 +27,7 @@ export async function overlayFigures(): Promise<Figure[]> {
         }),
         teams: [
           { name: 'over', zones: ['example.com'], undeclared: 'upstream' },
-          { name: 'whole', zones: ['example.net'] },
+          { name: 'whole', zones: ['example.net'], undeclared: 'nxdomain' },
         ],
       });
       const configMaps = ['over', 'whole'].map((team) => {

@@ -9,6 +9,7 @@ import type { Grant } from '../model/grant';
 import type { DnsLayoutProps, LayoutModel } from '../model/layout-props';
 import { UNKNOWN_VERSION } from '../model/platform';
 import type { RecordInput } from '../model/record';
+import type { TeamProps } from '../model/team';
 import type { ClusterNames } from '../plan/cluster-names';
 import { grantOf } from '../plan/grant';
 import { resolve } from '../resolve';
@@ -42,7 +43,17 @@ export class DnsLayout<Weight = unknown> {
     const document = typeof json === 'string' ? parseJson(json) : json;
     checkFormatVersion(document, 'layout');
     // $schema is for editors.
-    const { formatVersion, $schema, ...props } = document as DnsLayoutJson & { $schema?: string };
+    const { formatVersion, $schema, ...stored } = document as DnsLayoutJson & { $schema?: string };
+    // Releases up to 0.2.0 left out `undeclared: 'nxdomain'`.
+    const props = Array.isArray(stored.teams)
+      ? {
+          ...stored,
+          teams: stored.teams.map((team: TeamProps) => ({
+            undeclared: 'nxdomain' as const,
+            ...team,
+          })),
+        }
+      : stored;
     try {
       return new DnsLayout(props);
     } catch (thrown) {

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { isForPrivateUse } from '../dns/private-use';
 import * as s from '../dns/schema';
 import { type View, VIEWS } from './record';
 import { zoneNames } from './route53';
@@ -17,13 +18,13 @@ export interface TeamProps {
   /**
    * What pods get for a name or type that the team does not declare. With `'upstream'` the team's
    * records lie over the zone, and all else resolves as it did before the grant. Such teams can share a
-   * zone. Choose it for a zone that exists outside the cluster.
-   * @default 'nxdomain' - the zones are wholly the team's
+   * zone. Choose it for a zone that exists outside the cluster. With `'nxdomain'` the zones are wholly the team's.
+   * @default - `'nxdomain'` on zones for private use, such as `.internal`. On others it must be given
    */
   readonly undeclared?: 'upstream' | 'nxdomain';
 }
 
-export type Team = Required<Omit<TeamProps, 'undeclared'>> & { readonly undeclared?: 'upstream' };
+export type Team = Required<Omit<TeamProps, 'undeclared'>> & Pick<TeamProps, 'undeclared'>;
 
 export const viewsSchema = s.refined(s.list(v.picklist(VIEWS), { least: 1 }), (views) =>
   VIEWS.filter((view) => views.includes(view)),
@@ -36,9 +37,17 @@ export const teamSchema: s.Schema<Team> = s.refined(
     views: v.optional(viewsSchema, ['cluster']),
     undeclared: v.optional(v.picklist(['upstream', 'nxdomain'])),
   }),
-  // The default is not stored, so that older releases can still read the layout.
-  ({ undeclared, ...team }) => (undeclared === 'upstream' ? { ...team, undeclared } : team),
+  // A default is not stored, so that one meaning has one spelling.
+  ({ undeclared, ...team }) =>
+    undeclared === 'upstream' || (undeclared && zonesThatMayExist(team).length > 0)
+      ? { ...team, undeclared }
+      : team,
 );
+
+/** The zones in which a grant could hide public names from pods. */
+export function zonesThatMayExist({ zones, views }: Pick<Team, 'zones' | 'views'>): string[] {
+  return views.includes('cluster') ? zones.filter((zone) => !isForPrivateUse(zone)) : [];
+}
 
 /** Whether a team's records lie over its zones, and leave every other name as it was. */
 export function isOverlay({ undeclared }: Pick<Team, 'undeclared'>): boolean {

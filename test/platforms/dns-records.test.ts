@@ -14,7 +14,12 @@ const layout = new DnsLayout({
   teams: [
     { name: 'shop', zones: ['shop.internal'] },
     { name: 'shop-eu', zones: ['eu.shop.internal'] },
-    { name: 'web', zones: ['web.example.com'], views: ['cluster', 'public'] },
+    {
+      name: 'web',
+      zones: ['web.example.com'],
+      views: ['cluster', 'public'],
+      undeclared: 'nxdomain',
+    },
     { name: 'mail', zones: ['mail.example.com'], views: ['public'] },
   ],
 });

@@ -5,7 +5,7 @@ const printed = captureWarnings();
 
 const eks = Platform.eksAddon({ clusterIp: '10.100.0.10' });
 const granting = (platform, zone) =>
-  new DnsLayout({ platform, teams: [{ name: 'shop', zones: [zone] }] });
+  new DnsLayout({ platform, teams: [{ name: 'shop', zones: [zone], undeclared: 'nxdomain' }] });
 const subjectsOf = ({ warnings }) =>
   warnings.filter(({ rule }) => rule === 'team-owns-search-domain').map(({ subject }) => subject);
 

@@ -10,7 +10,9 @@ const zones = { public: ['example.com'] };
 const printed = captureWarnings();
 
 test('the default is not stored, and a grant without it has nothing new', () => {
-  const plain = layoutOf({ teams: [{ name: 'shop', zones: ['example.com'] }] });
+  const plain = layoutOf({
+    teams: [{ name: 'shop', zones: ['example.com'], undeclared: 'nxdomain' }],
+  });
   const stated = layoutOf({ teams: [{ ...shop, undeclared: 'nxdomain' }] });
   expect(stated.toJSON()).toEqual(plain.toJSON());
   expect(Object.keys(plain.team('shop')).join()).toBe(
@@ -22,7 +24,10 @@ test('the default is not stored, and a grant without it has nothing new', () => 
 test('it is the remedy for a hidden hosted zone, in the layout and at the team', () => {
   const views = ['cluster', 'public'];
   const records = [{ name: 'www.example.com', public: cluster }];
-  const whole = layoutOf({ zones, teams: [{ name: 'shop', zones: ['example.com'], views }] });
+  const whole = layoutOf({
+    zones,
+    teams: [{ name: 'shop', zones: ['example.com'], views, undeclared: 'nxdomain' }],
+  });
   expect(whole.warnings).toMatchObject([
     { rule: 'team-hides-hosted-zone', fix: expect.stringContaining("undeclared: 'upstream'") },
   ]);

@@ -8,7 +8,12 @@ const plain = new DnsLayout({
   zones: { public: ['example.com'] },
   records: [{ name: '*.web.example.com', public: at }],
   teams: [
-    { name: 'shop', zones: ['shop.example.com'], views: ['cluster', 'public'] },
+    {
+      name: 'shop',
+      zones: ['shop.example.com'],
+      views: ['cluster', 'public'],
+      undeclared: 'nxdomain',
+    },
     { name: 'blog', zones: ['blog.example.com'], views: ['public'] },
   ],
 });

@@ -255,7 +255,12 @@ test("the IAM policy lets each account's credentials change only the layout's na
 describe('Route53Records', () => {
   const layout = layoutOf([], {
     teams: [
-      { name: 'shop', zones: ['shop.example.com'], views: ['cluster', 'public'] },
+      {
+        name: 'shop',
+        zones: ['shop.example.com'],
+        views: ['cluster', 'public'],
+        undeclared: 'nxdomain',
+      },
       { name: 'pay', zones: ['pay.shop.example.com'], views: ['public'] },
       { name: 'pods', zones: ['pods.internal'] },
     ],

@@ -26,7 +26,9 @@ const ns = Target.ns(['ns1.example.net']);
 const probedWildcard = at('*.apps', ingress, {
   routing: { weight: 1, healthCheck: { host: 'blue.apps.example.com' } },
 });
-const team = (zone, views) => ({ teams: [{ name: 'shop', zones: [zone], views }] });
+const team = (zone, views) => ({
+  teams: [{ name: 'shop', zones: [zone], views, undeclared: 'nxdomain' }],
+});
 
 // Rule, what fires it, what the message says, and a near miss.
 const cases = [
@@ -62,7 +64,10 @@ const cases = [
       teams: [{ name: 'shop', zones: ['shop.lab.example.com'], views: ['public'] }],
     },
     'records of team "shop" are never seen',
-    { ...records(at('lab', ns)), teams: [{ name: 'shop', zones: ['shop.lab.example.com'] }] },
+    {
+      ...records(at('lab', ns)),
+      teams: [{ name: 'shop', zones: ['shop.lab.example.com'], undeclared: 'nxdomain' }],
+    },
   ],
   [
     'hidden-by-delegation',

@@ -19,6 +19,7 @@ import { insideClusterDomain } from './inside-cluster-domain';
 import { longNegativeCache } from './long-negative-cache';
 import { loopbackServer } from './loopback-server';
 import { managedElsewhere } from './managed-elsewhere';
+import { missingUndeclared } from './missing-undeclared';
 import { mixedUpstreams } from './mixed-upstreams';
 import { nestedTeamZones } from './nested-team-zones';
 import { overlappingTeamZones } from './overlapping-team-zones';
@@ -77,6 +78,7 @@ export const layoutRules: readonly LayoutRule[] = [
   tlsWithoutName,
   tlsBesidePlain,
   duplicateTeam,
+  missingUndeclared,
   overlappingTeamZones,
   nestedTeamZones,
   managedElsewhere,

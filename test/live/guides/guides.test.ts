@@ -183,14 +183,15 @@ describe('k3s', () => {
       verified(await project.follow('move-in', '4.'));
       expect(Object.keys(await keys())).not.toContain('lab.server');
       // A team whose zone the upstream has too, so that its names must resolve after the removal.
-      const teams = "teams: [{ name: 'shop', zones: ['shop.example.org'] }],";
+      const teams =
+        "teams: [{ name: 'shop', zones: ['shop.example.org'], undeclared: 'nxdomain' }],";
       project.edit('layout.ts', (text) => text.replace('records: [', `${teams} $&`));
       await change();
     }));
 
   test("is handed back, with a team's zone answering throughout", async () => {
     const name = 'www.shop.example.org';
-    const teams = [{ name: 'shop', zones: ['shop.example.org'] }];
+    const teams = [{ name: 'shop', zones: ['shop.example.org'], undeclared: 'nxdomain' }];
     const grant = new DnsLayout({ platform: Platform.k3s(), teams }).team('shop');
     const records = [{ name, cluster: Target.addresses('192.0.2.9') }];
     await cluster.apply(recordsObject({ grant, records }));

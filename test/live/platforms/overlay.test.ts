@@ -270,9 +270,13 @@ test('what a team publishes over a zone is served under its old grant too', asyn
   const configMaps = [
     recordsObject({ grant, records: [{ name: 'cart.example.com', cluster: service('web') }] }),
   ];
-  running = await servePlatform(apiServer, layoutOf({ name: 'shop', zones: ['example.com'] }), {
-    configMaps,
-  });
+  running = await servePlatform(
+    apiServer,
+    layoutOf({ name: 'shop', zones: ['example.com'], undeclared: 'nxdomain' }),
+    {
+      configMaps,
+    },
+  );
   await answers(running.dns, 'cart.example.com', WEB);
 });
 

@@ -17,9 +17,13 @@ const service = (name) => Target.service({ name, namespace: 'prod' });
 export const teams = [
   { name: 'payments', zones: ['payments.internal'] },
   { name: 'payments-eu', zones: ['eu.payments.internal'] },
-  { name: 'shop', zones: ['shop.example.com', 'shop.internal', '168.192.in-addr.arpa'] },
+  {
+    name: 'shop',
+    zones: ['shop.example.com', 'shop.internal', '168.192.in-addr.arpa'],
+    undeclared: 'nxdomain',
+  },
   { name: 'search', zones: ['search.internal'] },
-  { name: 'idle', zones: ['idle.example.com'] },
+  { name: 'idle', zones: ['idle.example.com'], undeclared: 'nxdomain' },
 ];
 
 export const teamRecords = {
