@@ -20,7 +20,7 @@ export interface PlatformRunProps {
   /**
    * Makes the API server refuse foreign keys, and directives such as `$INCLUDE`, in the teams'
    * ConfigMaps. Needs Kubernetes 1.30.
-   * @default false
+   * @default - true, unless the platform's `kubernetesVersion` is older
    */
   readonly teamAdmissionPolicy?: boolean;
   /**

@@ -23,6 +23,7 @@ import { checkImageVersionKnown, unpublishedImages } from '../kubernetes/workloa
 import type { LayoutModel } from '../model/layout-props';
 import { stubDomainsOf } from '../plan/stub-domains';
 import { ownsCoreDns, profileOf } from '../platforms';
+import { kubernetesHas } from '../platforms/kubernetes';
 
 export interface ClusterObjects {
   readonly manifests: readonly Manifest[];
@@ -60,7 +61,9 @@ export function clusterObjects(model: LayoutModel, props: RunProps): ClusterObje
   const ofHook = (): Manifest[] => hook.manifests(model, configuration, props);
   const ofTeams = (): Manifest[] => [
     ...teamRoles(model, props.teamPublishers),
-    ...(props.teamAdmissionPolicy ? teamPolicy(model) : []),
+    ...((props.teamAdmissionPolicy ?? kubernetesHas(platform, 'validatingAdmissionPolicy'))
+      ? teamPolicy(model)
+      : []),
     ...teamServerManifests(
       model,
       props.teamServer ?? {},

@@ -88,7 +88,7 @@ function teamTests(layout, deployment, selector) {
         ...['patch', 'configmap', `cluster-dns-team-${name}`, '--type=json'],
         `--patch=${JSON.stringify([{ op: 'replace', path: '/data', value }])}`,
       );
-    await replaceData('shop', { 'shop.example.com.zone': '} $NONSENSE "', Corefile: '. {' });
+    await replaceData('shop', { 'shop.example.com.zone': '} NONSENSE "' });
     await replaceData('search', {});
     await deleteConfigMap(cluster, 'cluster-dns-team-payments-eu');
     await replaceEveryPod(deployment, selector);

@@ -41,7 +41,6 @@ beforeAll(async () => {
   await deploy(api, {
     layout,
     teamPublishers: { shop: [account], blog: [{ kind: 'Group', name: 'bloggers' }] },
-    teamAdmissionPolicy: true,
   });
   const { stdout: token } = await api.kubectl(['create', 'token', account.name]);
   env = { ...api.env, KUBECONFIG: join(scratchFolder('pipeline'), 'kubeconfig') };
@@ -85,7 +84,7 @@ test("the layout's own apply leaves a team's ConfigMap alone", async () => {
   const teamPublishers = {
     shop: [{ kind: 'ServiceAccount', name: 'pipeline', namespace: 'default' }],
   };
-  await deploy(api, { layout, teamPublishers, teamAdmissionPolicy: true });
+  await deploy(api, { layout, teamPublishers });
   expect(await configMapOf(api, NAME)).toEqual(before);
 });
 
@@ -133,7 +132,7 @@ describe('the admission policy', () => {
       zones: Array.from({ length: 1000 }, (_, n) => `a-rather-long-zone-${n}.${name}.internal`),
     }));
     const wide = new DnsLayout({ name: 'wide', platform: layout.toJSON().platform, teams });
-    const objects = clusterObjects(wide, { teamAdmissionPolicy: true });
+    const objects = clusterObjects(wide);
     await api.apply(objects.filter(({ kind }) => kind.startsWith('ValidatingAdmissionPolicy')));
     const own = recordsObject({ grant: wide.team('widest') });
     const foreign = {
