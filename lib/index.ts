@@ -45,6 +45,7 @@ export type {
   ViewMarks,
 } from './model/target';
 export type { TeamProps } from './model/team';
+export { assertAnswer, type ExpectedAnswer } from './layout/assert-answer';
 export { nodeFiles } from './layout/node-files';
 export { podDnsConfig, podDnsSpec, type PodDnsSpecOptions } from './layout/pod-dns';
 export type { ResolveOptions, SuppliedService } from './resolve/options';

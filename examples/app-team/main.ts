@@ -21,7 +21,9 @@ new ApiObject(chart, 'ingress', {
 });
 
 // Pods reach each of the chart's hosts through the ingress controller's Service.
-const dns = new DnsRecords(chart, 'dns', { grant: JSON.parse(readFileSync('grant.json', 'utf8')) });
+export const dns = new DnsRecords(chart, 'dns', {
+  grant: JSON.parse(readFileSync('grant.json', 'utf8')),
+});
 dns.addHostsFrom(chart, { cluster: Target.service({ name: 'traefik', namespace: 'ingress' }) });
 
 app.synth();

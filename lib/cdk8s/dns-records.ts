@@ -61,7 +61,7 @@ export class DnsRecords extends Construct {
   /** The grant that it publishes under, if any. */
   readonly grant?: Grant;
   private readonly publication: Publication;
-  private readonly records: RecordProps[];
+  private readonly explicit: RecordProps[];
   private readonly hostSources: HostSource[] = [];
   private readonly acknowledge: readonly Acknowledgement[];
   /** With the text of the records that it was made from. */
@@ -86,7 +86,7 @@ export class DnsRecords extends Construct {
     this.helm = helm;
     this.grant = read.grant && readGrant(read.grant);
     this.publication = publication;
-    this.records = [...records];
+    this.explicit = [...records];
     this.acknowledge = read.acknowledge ?? [];
     this.last = { compiled, from: '[]' };
     this.configMap = addObject(this, manifest);
@@ -110,12 +110,12 @@ export class DnsRecords extends Construct {
 
   /** Adds a record. It is checked with all the others when the app is synthesized. */
   addRecord(record: RecordProps): void {
-    this.records.push(record);
+    this.explicit.push(record);
     this.last = undefined;
   }
 
   /**
-   * Publishes the hosts of every Ingress, HTTPRoute, GRPCRoute and TLSRoute under `scope`. They are
+   * Publishes the hosts of every Ingress, route and gateway under `scope`. They are
    * read at synth, so objects that are added later count. A record with a `cluster` target wins.
    *
    * @example
@@ -123,6 +123,12 @@ export class DnsRecords extends Construct {
    */
   addHostsFrom(scope: IConstruct, options: HostsOptions): void {
     this.hostSources.push(readHostSource(scope, options));
+  }
+
+  /** The records and the hosts as they are now, with their targets in every view, for `Route53Records`. */
+  get records(): readonly RecordProps[] {
+    this.compile();
+    return withHosts(this.explicit, this.hostSources).records;
   }
 
   /**
@@ -142,7 +148,7 @@ export class DnsRecords extends Construct {
   }
 
   private compile(): Compiled {
-    const all = withHosts(this.records, this.hostSources);
+    const all = withHosts(this.explicit, this.hostSources);
     const from = JSON.stringify(all.records.filter((_, index) => all.origins[index]));
     const compile = (): Compiled => namingOrigins(all, () => this.publication.compile(all.records));
     const errors = all.findings.filter(({ severity }) => severity === 'error');

@@ -8,18 +8,30 @@ import { ingressWildcard, noHostsFound } from '../checks/platform/host-rules';
 import { findingOf } from '../checks/rule';
 import { baseOf, isWildcard, readName } from '../dns/name';
 import * as s from '../dns/schema';
-import type { RecordProps } from '../model/record';
+import { type RecordProps, type View, VIEWS } from '../model/record';
 import type { Target } from '../model/target';
 import { type DeclaredHost, declaredHosts } from './declared-hosts';
 
 type Targets = Target | readonly Target[];
+
+type Choice = Targets | ((host: DeclaredHost) => Targets | undefined);
 
 export interface HostsOptions {
   /**
    * What pods get for each host, usually the Service of the ingress controller or the gateway. A
    * function chooses by the host's `ingressClass` or `gateway`, and leaves it out with `undefined`.
    */
-  readonly cluster: Targets | ((host: DeclaredHost) => Targets | undefined);
+  readonly cluster: Choice;
+  /**
+   * What the internet gets, such as `Target.endpoint('ingress')`. Pass `dns.records` to `Route53Records`.
+   * @default - nothing
+   */
+  readonly public?: Choice;
+  /**
+   * The same for the VPC.
+   * @default - nothing
+   */
+  readonly private?: Choice;
   /**
    * Picks the hosts to publish.
    * @default - all
@@ -37,6 +49,8 @@ const optionsSchema = s.props({
     v.unknown(),
     'Give a target, such as Target.service({ name, namespace }).',
   ),
+  public: v.optional(v.unknown()),
+  private: v.optional(v.unknown()),
   filter: v.optional(v.function('Give a function, such as ({ name }) => name.endsWith(".com").')),
 });
 
@@ -61,7 +75,7 @@ export interface HostRecords {
   readonly origins: readonly (string | undefined)[];
 }
 
-/** Adds the hosts that the sources declare now. An explicit `cluster` target wins over a host's. */
+/** Adds the hosts that the sources declare now. In each view, an explicit target wins over a host's. */
 export function withHosts(
   explicit: readonly RecordProps[],
   sources: readonly HostSource[],
@@ -71,19 +85,28 @@ export function withHosts(
   const origins: (string | undefined)[] = [];
   const places = new Map(explicit.map((record, index) => [spelling(record?.name), index]));
   const wanted = sources.flatMap((source) => wantedBy(source, findings));
-  for (const [name, [first, ...others]] of groupBy(wanted, ({ host }) => spelling(host.name))) {
+  for (const [first, ...others] of groupBy(
+    wanted,
+    ({ host, view }) => `${spelling(host.name)} ${view}`,
+  ).values()) {
+    const { host, view, targets } = first;
+    const name = spelling(host.name);
     const place = places.get(name) ?? records.length;
-    if (records[place]?.cluster) continue;
-    const { host, cluster } = first;
-    records[place] = { name, ...records[place], cluster };
+    if (records[place]?.[view]) continue;
+    places.set(name, place);
+    records[place] = { name, ...records[place], [view]: targets };
     origins[place] = titleOf(host);
-    const rival = others.find((other) => textOf(other.cluster) !== textOf(cluster));
+    const rival = others.find((other) => textOf(other.targets) !== textOf(targets));
     if (rival) {
       const message = `${titleOf(host)} and ${titleOf(rival.host)} give it different targets.`;
       const fix = 'Leave one out with filter, or add a record for the name, which wins over both.';
       findings.push(errorOf('duplicate-record', quote(name), message, fix));
     }
-    if (isWildcard(name) && [first, ...others].every((each) => each.host.kind === 'Ingress')) {
+    if (
+      view === 'cluster' &&
+      isWildcard(name) &&
+      [first, ...others].every((each) => each.host.kind === 'Ingress')
+    ) {
       findings.push(
         findingOf(ingressWildcard, {
           subject: name,
@@ -115,16 +138,20 @@ export function namingOrigins<T>({ origins }: HostRecords, check: () => T): T {
 }
 
 function wantedBy(
-  { scope, cluster: choose, filter = () => true }: HostSource,
+  source: HostSource,
   findings: Finding[],
-): { host: DeclaredHost; cluster: Targets }[] {
+): { host: DeclaredHost; view: View; targets: Targets }[] {
+  const { scope, filter = () => true } = source;
   const declared = declaredHosts(scope);
   const wanted = declared
     .filter((host) => filter(host))
-    .flatMap((host) => {
-      const cluster = typeof choose === 'function' ? choose(host) : choose;
-      return cluster === undefined ? [] : [{ host, cluster }];
-    });
+    .flatMap((host) =>
+      VIEWS.flatMap((view) => {
+        const choose = source[view];
+        const targets = typeof choose === 'function' ? choose(host) : choose;
+        return targets === undefined ? [] : [{ host, view, targets }];
+      }),
+    );
   if (wanted.length > 0) return wanted;
   findings.push(
     findingOf(noHostsFound, {
@@ -135,8 +162,8 @@ function wantedBy(
             fix: "Check addHostsFrom's filter and cluster.",
           }
         : {
-            message: 'no Ingress, HTTPRoute, GRPCRoute or TLSRoute under it names a host.',
-            fix: "Pass the chart or the app that holds them. A route that takes its Gateway's hosts needs hostnames of its own, or a record.",
+            message: 'no Ingress, route or gateway under it has a host that is served.',
+            fix: 'Pass the chart or the app that holds them. A route needs a Gateway as its parent, and hostnames of its own unless that Gateway is in the app.',
           }),
     }),
   );
@@ -144,7 +171,7 @@ function wantedBy(
 }
 
 function titleOf({ kind, object, gateway }: DeclaredHost): string {
-  const parent = gateway ? ` on Gateway ${gateway.name}` : '';
+  const parent = gateway && kind !== 'Gateway' ? ` on Gateway ${gateway.name}` : '';
   return `${kind} ${object.name}${parent} (${object.node.path})`;
 }
 

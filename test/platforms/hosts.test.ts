@@ -1,10 +1,13 @@
 import { chmodSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { AwsProvider } from '@cdktf/provider-aws/lib/provider';
 import { ApiObject, Helm, Include, JsonPatch, Lazy, Testing } from 'cdk8s';
 import * as plus from 'cdk8s-plus-34';
+import { TerraformStack, Testing as TerraformTesting } from 'cdktf';
 import { DnsLayout, Platform, Target } from 'cluster-dns';
 import { DnsRecords } from 'cluster-dns/cdk8s';
+import { Route53Records } from 'cluster-dns/cdktf';
 import { captureWarnings, errorsOf, newChart, recordsObject } from './synth';
 
 const platform = Platform.k3s({ coreDnsVersion: '1.13.1' });
@@ -53,7 +56,9 @@ test.each([{ grant }, { platform, publisher: 'shop' }])(
         }),
         routeOf('HTTPRoute', ['cart.example.com', '*.pr.example.com']),
         { apiVersion: 'v1', kind: 'List', items: [routeOf('GRPCRoute', ['rpc.example.com'])] },
-        routeOf('TLSRoute', ['db.example.com'], []),
+        routeOf('TLSRoute', ['db.example.com']),
+        routeOf('HTTPRoute', ['unattached.example.com'], []),
+        routeOf('HTTPRoute', ['set.example.com'], [{ group: 'example.com', name: 'web' }]),
         routeOf('HTTPRoute', ['mesh.example.com'], [{ kind: 'Service', name: 'cart' }]),
         { ...ingressOf(['other.example.com']), apiVersion: 'networking.internal.knative.dev/v1' },
       ],
@@ -171,4 +176,129 @@ test('a Service object is no cause for a warning', () => {
   const web = new plus.Service(app.chart, 'web', { ports: [{ port: 80 }] });
   app.synth();
   expect(warnings).toEqual([]);
+});
+
+const gatewayOf = (listeners, namespace = 'shop') => ({
+  apiVersion: 'gateway.networking.k8s.io/v1',
+  kind: 'Gateway',
+  metadata: { name: 'web', namespace },
+  spec: {
+    listeners: listeners.map((each, n) => ({
+      name: `l${n}`,
+      port: 443,
+      protocol: 'HTTPS',
+      ...each,
+    })),
+  },
+});
+const hostsOf = (objects, kind) =>
+  Object.keys(published(appOf(objects, { filter: (host) => host.kind === kind })))
+    .map((name) => name.replace(/\.example\.com$/, ''))
+    .sort();
+const inZone = (labels) => labels.map((label) => `${label}.example.com`);
+
+test.each([
+  [['a', 'b'], [{ hostname: 'a.example.com' }], {}, ['a']],
+  [
+    ['a.pr', 'x.y.pr', 'pr', '*.z.pr'],
+    [{ hostname: '*.pr.example.com' }],
+    {},
+    ['*.z.pr', 'a.pr', 'x.y.pr'],
+  ],
+  [
+    ['*.pr'],
+    [{ hostname: 'a.pr.example.com' }, { hostname: '*.b.pr.example.com' }],
+    {},
+    ['*.b.pr', 'a.pr'],
+  ],
+  [[], [{ hostname: 'a.example.com' }, {}], {}, ['a']],
+  [['a', 'b'], [{}], {}, ['a', 'b']],
+  [
+    ['a', 'b'],
+    [{ hostname: 'a.example.com' }, { hostname: 'b.example.com' }],
+    { sectionName: 'l1' },
+    ['b'],
+  ],
+  [
+    ['a', 'b'],
+    [{ hostname: 'a.example.com', port: 80 }, { hostname: 'b.example.com' }],
+    { port: 80 },
+    ['a'],
+  ],
+  [['a'], [{ protocol: 'TLS' }, { allowedRoutes: { kinds: [{ kind: 'GRPCRoute' }] } }], {}, []],
+  [
+    ['a', 'b'],
+    [{}, { hostname: 'b.example.com', allowedRoutes: { namespaces: { from: 'All' } } }],
+    { namespace: 'gw' },
+    ['b'],
+  ],
+])(
+  'a route for %j under the listeners %j and %j has the hosts %j',
+  (labels, listeners, parent, expected) => {
+    const route = routeOf('HTTPRoute', inZone(labels), [{ name: 'web', ...parent }]);
+    expect(hostsOf([route, gatewayOf(listeners, parent['namespace'])], 'HTTPRoute')).toEqual(
+      expected,
+    );
+  },
+);
+
+test("listeners, Istio's objects and OpenShift's routes have hosts", () => {
+  const istio = (kind, spec, metadata = {}) => ({
+    apiVersion: 'networking.istio.io/v1',
+    kind,
+    metadata,
+    spec,
+  });
+  const route = (spec) => ({ apiVersion: 'route.openshift.io/v1', kind: 'Route', spec });
+  const objects = [
+    gatewayOf([
+      { hostname: 'listener.example.com' },
+      {},
+      { hostname: 'tcp.example.com', protocol: 'TCP' },
+    ]),
+    istio(
+      'Gateway',
+      { servers: [{ hosts: ['./*.pr.example.com', 'other/theirs.example.com', 'other/*'] }] },
+      { name: 'edge' },
+    ),
+    istio('VirtualService', {
+      gateways: ['edge', 'mesh'],
+      hosts: inZone(['a.pr', 'theirs', 'refused']),
+    }),
+    istio('VirtualService', {
+      gateways: ['elsewhere/edge'],
+      hosts: ['b.example.com', 'cart', '192.0.2.1', '*', 'cart.shop.svc.cluster.local'],
+    }),
+    istio('VirtualService', { hosts: ['mesh.example.com'] }),
+    route({ host: 'c.example.com' }),
+    route({ host: 'www.d.example.com', wildcardPolicy: 'Subdomain' }),
+    route({}),
+  ];
+  expect(hostsOf(objects, 'Gateway')).toEqual(['*.pr', 'listener', 'theirs']);
+  expect(hostsOf(objects, 'VirtualService')).toEqual(['a.pr', 'b']);
+  expect(hostsOf(objects, 'Route')).toEqual(['*.d', 'c']);
+});
+
+test('one declaration gives the hosts to Route53 too', () => {
+  const both = new DnsLayout({
+    platform,
+    zones: { public: ['example.com'] },
+    teams: [{ ...teams[0], views: ['cluster', 'public'] }],
+  });
+  const edge = Target.hostname('edge.example.net');
+  const { dns } = appOf(
+    [ingressOf(inZone(['a', 'b']))],
+    { public: edge },
+    { grant: both.team('shop') },
+  );
+  dns.addRecord({ name: 'b.example.com', public: Target.addresses('203.0.113.1') });
+  const stack = new TerraformStack(TerraformTesting.app(), 'dns');
+  new AwsProvider(stack, 'aws');
+  new Route53Records(stack, 'dns', { grant: dns.grant, records: dns.records });
+  const sets = Object.values(JSON.parse(TerraformTesting.synth(stack)).resource.aws_route53_record);
+  expect(sets).toMatchObject([
+    { name: 'a.example.com', type: 'CNAME' },
+    { name: 'b.example.com', type: 'A' },
+  ]);
+  expect(published({ dns })).toEqual({ 'a.example.com': 'traefik', 'b.example.com': 'traefik' });
 });

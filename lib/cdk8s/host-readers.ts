@@ -1,0 +1,234 @@
+import { isAddress } from '../corefile/go';
+import { baseOf, isBeneath, isWildcard, parentOf } from '../dns/name';
+
+/** A Gateway that a route is attached to. */
+export interface GatewayRef {
+  readonly name: string;
+  /** The route's own, unless it names another. Undefined if the route has none either. */
+  readonly namespace?: string;
+  /** The listener, if the route names one. */
+  readonly sectionName?: string;
+}
+
+interface Listener {
+  readonly name?: string;
+  readonly hostname?: string;
+  readonly port?: number;
+  readonly protocol?: string;
+  readonly allowedRoutes?: { namespaces?: { from?: string }; kinds?: readonly { kind?: string }[] };
+}
+
+/** The fields that are read. An included file or chart may hold anything in them. */
+export interface Document {
+  readonly apiVersion?: string;
+  readonly kind?: string;
+  readonly items?: readonly Document[];
+  readonly metadata?: { name?: string; namespace?: string; annotations?: Record<string, string> };
+  readonly spec?: {
+    readonly ingressClassName?: string;
+    readonly rules?: readonly { host?: string }[];
+    readonly tls?: readonly { hosts?: readonly string[] }[];
+    readonly hostnames?: readonly string[];
+    readonly parentRefs?: readonly (GatewayRef & {
+      group?: string;
+      kind?: string;
+      port?: number;
+    })[];
+    readonly listeners?: readonly Listener[];
+    readonly servers?: readonly { hosts?: readonly string[] }[];
+    readonly hosts?: readonly string[];
+    readonly gateways?: readonly string[];
+    readonly host?: string;
+    readonly wildcardPolicy?: string;
+  };
+}
+
+export interface Found {
+  /** `GROUP/KIND`. */
+  readonly type: string;
+  readonly document: Document;
+}
+
+interface Host {
+  readonly name: string;
+  readonly ingressClass?: string;
+  readonly gateway?: GatewayRef;
+}
+
+/** `all` has every such object of the app. */
+type Reader = (document: Document, all: readonly Found[]) => Host[];
+
+const GATEWAY_API = 'gateway.networking.k8s.io';
+const ISTIO = 'networking.istio.io';
+
+/** The protocols of the listeners that take each kind of route. */
+const PROTOCOLS: Readonly<Record<string, readonly string[]>> = {
+  HTTPRoute: ['HTTP', 'HTTPS'],
+  GRPCRoute: ['HTTP', 'HTTPS'],
+  TLSRoute: ['TLS'],
+};
+
+/** By `GROUP/KIND`. */
+export const HOST_READERS: Readonly<Record<string, Reader>> = {
+  'networking.k8s.io/Ingress': ingressHosts,
+  'extensions/Ingress': ingressHosts,
+  ...Object.fromEntries(
+    Object.keys(PROTOCOLS).map((kind) => [`${GATEWAY_API}/${kind}`, routeHosts]),
+  ),
+  [`${GATEWAY_API}/Gateway`]: listenerHosts,
+  [`${ISTIO}/Gateway`]: istioGatewayHosts,
+  [`${ISTIO}/VirtualService`]: virtualServiceHosts,
+  'route.openshift.io/Route': openShiftHosts,
+};
+
+/** @see https://kubernetes.io/docs/concepts/services-networking/ingress/ */
+function ingressHosts({ metadata, spec }: Document): Host[] {
+  const ingressClass =
+    spec?.ingressClassName ?? metadata?.annotations?.['kubernetes.io/ingress.class'];
+  // cert-manager checks each name of a certificate. A wildcard there says nothing of what is routed.
+  const certified = namesIn(listOf(spec?.tls).flatMap(({ hosts }) => listOf(hosts)));
+  const routed = namesIn(listOf(spec?.rules).map(({ host }) => host));
+  return Array.from(
+    new Set([...routed, ...certified.filter((name) => !name.startsWith('*'))]),
+    (name) => ({ name, ingressClass }),
+  );
+}
+
+/** @see https://gateway-api.sigs.k8s.io/concepts/hostnames/ */
+function routeHosts({ kind = '', metadata, spec }: Document, all: readonly Found[]): Host[] {
+  return listOf(spec?.parentRefs).flatMap((parent) => {
+    // Any other parent, such as a Service in a mesh, is not where clients of these hosts connect.
+    if ((parent.kind ?? 'Gateway') !== 'Gateway' || (parent.group ?? GATEWAY_API) !== GATEWAY_API)
+      return [];
+    const { name, namespace = metadata?.namespace, sectionName, port } = parent;
+    const takesRoute = ({ allowedRoutes, ...listener }: Listener): boolean => {
+      const [from = 'Same', kinds] = [
+        allowedRoutes?.namespaces?.from,
+        listOf(allowedRoutes?.kinds),
+      ];
+      return (
+        (sectionName ?? listener.name) === listener.name &&
+        (port ?? listener.port) === listener.port &&
+        (kinds.length > 0
+          ? kinds.some((each) => each.kind === kind)
+          : !!PROTOCOLS[kind]?.includes(listener.protocol ?? '')) &&
+        // A selector is of the namespace's labels, which no synth knows.
+        (from === 'Same' ? isSameNamespace(namespace, metadata?.namespace) : from !== 'None')
+      );
+    };
+    const gateway = { name, namespace, sectionName };
+    const listeners = find(all, `${GATEWAY_API}/Gateway`, gateway)?.spec?.listeners;
+    const allowed =
+      listeners &&
+      listOf(listeners)
+        .filter(takesRoute)
+        .map(({ hostname }) => hostname ?? ANY);
+    const hostnames = namesIn(listOf(spec?.hostnames));
+    return inBoth(hostnames.length > 0 ? hostnames : [ANY], allowed).map((host) => ({
+      name: host,
+      gateway,
+    }));
+  });
+}
+
+function listenerHosts({ metadata = {}, spec }: Document): Host[] {
+  const { name = '', namespace } = metadata;
+  return listOf(spec?.listeners)
+    .filter(({ protocol = '' }) => Object.values(PROTOCOLS).flat().includes(protocol))
+    .flatMap(({ hostname, name: sectionName }) =>
+      namesIn([hostname]).map((host) => ({
+        name: host,
+        gateway: { name, namespace, sectionName },
+      })),
+    );
+}
+
+/** Each is `NAMESPACE/HOST` or a host alone. @see https://istio.io/latest/docs/reference/config/networking/gateway/#Server */
+function serverHosts({
+  metadata,
+  spec,
+}: Document): { host: string; isFor: (namespace?: string) => boolean }[] {
+  return namesIn(listOf(spec?.servers).flatMap(({ hosts }) => listOf(hosts))).map((text) => {
+    const [host = '', from = '*'] = text.split('/').reverse();
+    return {
+      host,
+      isFor: (namespace) =>
+        from === '*' || isSameNamespace(from === '.' ? metadata?.namespace : from, namespace),
+    };
+  });
+}
+
+function istioGatewayHosts(document: Document): Host[] {
+  const gateway = { name: document.metadata?.name ?? '', namespace: document.metadata?.namespace };
+  return inBoth(serverHosts(document).map(({ host }) => host))
+    .filter(isFullName)
+    .map((name) => ({ name, gateway }));
+}
+
+/** @see https://istio.io/latest/docs/reference/config/networking/virtual-service/ */
+function virtualServiceHosts({ metadata, spec }: Document, all: readonly Found[]): Host[] {
+  // With no gateway, or `mesh`, it steers only sidecars.
+  return namesIn(listOf(spec?.gateways))
+    .filter((text) => text !== 'mesh')
+    .flatMap((text) => {
+      const [name = '', namespace = metadata?.namespace] = text.split('/').reverse();
+      const gateway = { name, namespace };
+      const found = find(all, `${ISTIO}/Gateway`, gateway);
+      const allowed =
+        found &&
+        serverHosts(found).flatMap(({ host, isFor }) => (isFor(metadata?.namespace) ? host : []));
+      return inBoth(namesIn(listOf(spec?.hosts)), allowed)
+        .filter(isFullName)
+        .map((host) => ({ name: host, gateway }));
+    });
+}
+
+/** Istio also takes addresses, and the names of Services. */
+const isFullName = (host: string): boolean =>
+  host.includes('.') && !isAddress(host) && !/\.svc(\.cluster\.local)?$/.test(host);
+
+/** One with no host gets it from the router. @see https://github.com/openshift/api/blob/master/route/v1/types.go */
+function openShiftHosts({ spec }: Document): Host[] {
+  return namesIn([spec?.host]).map((host) => ({
+    name: spec?.wildcardPolicy === 'Subdomain' ? `*.${parentOf(host)}` : host,
+  }));
+}
+
+const ANY = '*';
+
+/** The names that a route and its gateway both take. A gateway that is not in the app may take any. */
+function inBoth(wanted: readonly string[], allowed: readonly string[] = [ANY]): string[] {
+  const covers = (outer: string, inner: string): boolean =>
+    outer === ANY || outer === inner || (isWildcard(outer) && isBeneath(inner, baseOf(outer)));
+  const both = wanted.flatMap((one) =>
+    namesIn(allowed).flatMap((other) =>
+      covers(other, one) ? one : covers(one, other) ? other : [],
+    ),
+  );
+  return [...new Set(both)].filter((name) => name !== ANY);
+}
+
+function find(
+  all: readonly Found[],
+  wanted: string,
+  { name, namespace }: GatewayRef,
+): Document | undefined {
+  return all.find(
+    ({ type, document: { metadata } }) =>
+      type === wanted && metadata?.name === name && isSameNamespace(metadata.namespace, namespace),
+  )?.document;
+}
+
+/** An object with none gets it when it is applied. */
+function isSameNamespace(one: string | undefined, other: string | undefined): boolean {
+  return one === undefined || other === undefined || one === other;
+}
+
+/** A Helm chart may leave a list or an item null. */
+export function listOf<T>(list: readonly T[] | undefined): T[] {
+  return Array.isArray(list) ? (list as T[]).filter(Boolean) : [];
+}
+
+function namesIn(hosts: readonly (string | undefined)[]): string[] {
+  return hosts.flatMap((host) => (host ? String(host).toLowerCase() : []));
+}
