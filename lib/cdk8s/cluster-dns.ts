@@ -13,10 +13,9 @@ import type { NodesRunProps } from '../kubernetes/nodes';
 import type { PlatformRunProps } from '../kubernetes/platform-props';
 import { runEntries } from '../kubernetes/run-props';
 import { isShared } from '../kubernetes/shared-config-map';
-import { signed, type Writer } from '../kubernetes/writer';
+import { assumptionsOf, signed, type Writer } from '../kubernetes/writer';
 import { clusterObjects } from '../layout/cluster-objects';
 import { type DnsLayout, modelOf } from '../layout/dns-layout';
-import { statedVersion } from '../plan/coredns-version';
 import { addObject, chartOf, ownObjects, writersOf } from './chart';
 import { escapeForHelm, type HelmProps, isForHelm, NOT_RENDERED } from './helm';
 
@@ -48,8 +47,7 @@ export class ClusterDns extends Construct {
       kind: 'layout',
       name: model.name,
       construct: `${scope.node.path}/${id}`,
-      platform: model.platform.kind,
-      coreDnsVersion: statedVersion(model.platform),
+      ...assumptionsOf(model.platform, model.clusterDomain),
       externalPlugins: model.rawCorefile?.externalPlugins?.slice(),
     };
     // The layout's labels tell whose the other objects are.

@@ -2,7 +2,8 @@ import { type Command, Option } from 'commander';
 import { CUSTOM_SNIPPETS } from '../platforms/profile';
 import { readSynthesized, type Synthesized } from './apply/delivery';
 import { withLock } from './apply/lock';
-import { type ApplyFlags, isRefused, type Review, Run } from './apply/run';
+import { type ApplyFlags, isRefused, type Review, review as reviewOf } from './apply/review';
+import { Run } from './apply/run';
 import { Rejected, Unfinished } from './apply/write';
 import { named } from './cluster/flags';
 import { Kubectl } from './cluster/kubectl';
@@ -52,10 +53,12 @@ async function apply(
   flags: Flags,
   out: Output,
 ): Promise<boolean> {
-  const run = new Run(kubectl, synthesized, flags, out);
+  const call = { kubectl, synthesized, flags };
+  const run = new Run(call, out);
   const reviews: Review[] = [];
   for (const delivery of synthesized.deliveries) {
-    const review = await run.review(
+    const review = await reviewOf(
+      call,
       delivery,
       reviews.map(({ plan }) => plan),
     );

@@ -7,7 +7,7 @@ import { coreDnsSurelyHas } from '../plan/coredns-version';
 import { zonesByDependency } from '../plan/dependencies';
 import { RETRY_PORTS } from '../plan/overlay-names';
 import { assumedDnsAddress } from '../plan/platform-addresses';
-import { profileOf } from '../platforms';
+import { profileOf, snippetsOf } from '../platforms';
 import { NAME_EXISTS } from './alias-rewrites';
 import { DEEPEST_LOOP } from './loop-guard';
 import { overlayFileBlocks, refusalsAsFailures } from './overlay-readers';
@@ -62,6 +62,8 @@ export function teamServerCorefile(model: LayoutModel, replicas: number): Corefi
   // Where the address is not stated, the pod's resolv.conf has it.
   const { clusterIp } = model.platform;
   const hasViews = versionHas(server.version, 'view');
+  // There, any name may be another repo's alias of a team's.
+  const hasOtherRepos = snippetsOf(model.platform) !== undefined;
   const limitOf = (inCluster: boolean): number => {
     const all = inCluster && !hasViews ? DEEPEST_LOOP : TEAM_CONCURRENCY;
     return Math.max(Math.floor(all / replicas), LEAST_CONCURRENCY);
@@ -72,7 +74,7 @@ export function teamServerCorefile(model: LayoutModel, replicas: number): Corefi
     body: [
       ...more,
       ...commonPlugins(server, { metrics: zones.length <= MOST_METERED_ZONES }),
-      ...(hasViews && zones[0] !== '.' ? [COUNT_TURN] : []),
+      ...(hasViews && (hasOtherRepos || zones[0] !== '.') ? [COUNT_TURN] : []),
       ...refusalsAsFailures(server),
       forwardPlugin(
         { to: clusterIp ? [clusterIp] : [], maxConcurrent: limitOf(zones[0] !== '.') },
@@ -115,7 +117,7 @@ export function teamServerCorefile(model: LayoutModel, replicas: number): Corefi
   const health = names.overlays.size > 0 ? [HEALTH_CHECK] : [];
   const endOfLoops = {
     comment: 'Ends an alias loop',
-    zones: [...inCluster],
+    zones: [...(hasOtherRepos ? ['.'] : []), ...inCluster],
     port: server.port,
     body: [
       view('loop', 'size()', '>', `${LONGEST_QUERY}`),

@@ -2,7 +2,7 @@ import { KUBE_DNS_CONFIG } from '../platforms/kube-dns';
 import { CUSTOM_SNIPPETS, type Snippets } from '../platforms/profile';
 import type { Manifest, StringMap } from './manifest';
 
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /** For any ConfigMap that others write too: Argo CD and Flux then keep the keys that kubectl wrote. */
 export const KEEP_OTHER_KEYS: StringMap = {

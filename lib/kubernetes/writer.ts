@@ -1,7 +1,10 @@
 import * as v from 'valibot';
 import { digestOf } from '../compile/config-key';
 import { teamConfigMapName } from '../compile/team-blocks';
-import { PLATFORM_KINDS } from '../platforms';
+import { DEFAULT_CLUSTER_DOMAIN } from '../dns/name';
+import type { Platform } from '../model/platform';
+import { statedVersion } from '../plan/coredns-version';
+import { PLATFORM_KINDS, profileOf } from '../platforms';
 import type { Manifest, StringMap } from './manifest';
 
 const writerSchema = v.object({
@@ -13,12 +16,30 @@ const writerSchema = v.object({
   platform: v.optional(v.picklist(PLATFORM_KINDS)),
   coreDnsVersion: v.optional(v.string()),
   externalPlugins: v.optional(v.array(v.string())),
+  clusterDomain: v.optional(v.string()),
+  clusterIp: v.optional(v.string()),
+  port: v.optional(v.number()),
 });
 
 /** Who made a synth's objects. The output carries this, so that `apply` needs nothing else. */
 export type Writer = Readonly<v.InferOutput<typeof writerSchema>>;
 
 const SIGNATURE = 'cluster-dns/writer-';
+
+/** What output takes for granted about its cluster, for `apply` to check. */
+export function assumptionsOf(
+  platform: Platform,
+  clusterDomain = DEFAULT_CLUSTER_DOMAIN,
+): Partial<Writer> {
+  const { kind, clusterIp } = platform;
+  return {
+    platform: kind,
+    coreDnsVersion: statedVersion(platform),
+    clusterDomain,
+    clusterIp,
+    port: profileOf(platform).port,
+  };
+}
 
 /** The field manager, by which Kubernetes remembers who set each field. */
 export function managerOf({ kind, name }: Pick<Writer, 'kind' | 'name'>): string {

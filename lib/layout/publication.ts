@@ -13,14 +13,13 @@ import * as s from '../dns/schema';
 import { keysIn, snippetsCompiler } from '../hooks/snippets';
 import type { Manifest, StringMap } from '../kubernetes/manifest';
 import { sharedConfigMap } from '../kubernetes/shared-config-map';
-import type { Writer } from '../kubernetes/writer';
+import { assumptionsOf, type Writer } from '../kubernetes/writer';
 import type { Acknowledgement } from '../model/acknowledgement';
 import type { Grant } from '../model/grant';
 import { DEFAULT_NAME, type DnsLayoutProps } from '../model/layout-props';
 import { Platform, platformSchema } from '../model/platform';
 import { isOverlay } from '../model/team';
 import { namesOf } from '../plan/cluster-names';
-import { statedVersion } from '../plan/coredns-version';
 import { profileOf, snippetsOf } from '../platforms';
 
 /** Where an app's records go, and in what form. */
@@ -47,7 +46,7 @@ export function underGrant(grant: Grant, acknowledge?: readonly Acknowledgement[
   // Not the layout's labels: its apply command would delete the ConfigMap as one it no longer has.
   const labels = { [TEAM_LABEL]: grant.team };
   return {
-    writer: { kind: 'team', name: grant.team },
+    writer: { kind: 'team', name: grant.team, clusterDomain: grant.clusterDomain },
     manifest: (data) => ({
       apiVersion: 'v1',
       kind: 'ConfigMap',
@@ -86,12 +85,7 @@ export function throughHook(props: HookProps, name = DEFAULT_NAME): Publication 
     );
   }
   return {
-    writer: {
-      kind: 'repo',
-      name,
-      platform: platform.kind,
-      coreDnsVersion: statedVersion(platform),
-    },
+    writer: { kind: 'repo', name, ...assumptionsOf(platform, props.clusterDomain) },
     manifest: (data) => sharedConfigMap(snippets, data),
     compile: (records) => {
       const checked = checkLayout({ ...props, records }, snippetsCompiler(recordKeys));

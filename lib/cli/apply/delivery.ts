@@ -70,7 +70,9 @@ export async function readSynthesized(
   for (const signed of groupBy(signers, ({ writer }) => managerOf(writer)).values()) {
     const [{ writer, file }] = signed;
     const manager = managerOf(writer);
-    const place = await placeOf(dirname(file.path));
+    const { project, folder } = await placeOf(dirname(file.path));
+    // Anything may be piped in from one folder.
+    const place = path === '-' ? { project } : { project, folder };
     const isSigned = (object: Resource): boolean => signed.some((each) => each.object === object);
     const objects = found
       .map(({ object }) => object)
@@ -132,6 +134,7 @@ function objectsIn({ name, text, inFolder }: InputFile): Resource[] {
   const opened = (value: unknown): Resource[] => {
     const { kind, metadata, items } = Object(value) as Partial<Resource> & { items?: unknown[] };
     if (Array.isArray(items)) return items.flatMap(opened);
+    if (inFolder && /kustomization\.ya?ml$/.test(name)) return [];
     if (typeof kind === 'string' && typeof metadata?.name === 'string') return [value as Resource];
     if (value === null || (inFolder && kind === undefined)) return [];
     throw new InputError(
@@ -158,10 +161,14 @@ async function placeOf(given: string): Promise<Place> {
     git('rev-parse', '--show-toplevel'),
     git('remote', 'get-url', 'origin'),
   ]);
-  // The end of the address is the same over SSH and HTTPS, and holds no password.
-  const repository = /[^/:@]+\/[^/:@]+$/.exec(
-    remote.replace(/(\.git)?\/*$/, '').toLowerCase(),
-  )?.[0];
+  // Less the host and any password, and the parts by which Azure and Bitbucket tell SSH from HTTPS.
+  const repository = remote
+    .toLowerCase()
+    .replace(/^(\w+:\/\/[^/]*|[^/]*:)/, '')
+    .replace(/(\.git)?\/*$/, '')
+    .split('/')
+    .filter((part) => !['', 'v3', '_git', 'scm'].includes(part))
+    .join('/');
   if (!root || !repository) return { folder: digestOf(folder) };
   let home = folder;
   while (home.length > root.length && !existsSync(join(home, 'package.json'))) home = dirname(home);

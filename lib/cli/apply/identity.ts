@@ -2,22 +2,27 @@ import * as v from 'valibot';
 import { errorOf, type Finding } from '../../base/finding';
 import { listed } from '../../base/quote';
 import { TEAM_LABEL } from '../../compile/team-blocks';
+import { isWithin } from '../../dns/name';
 import { INSTANCE, layoutNameOf } from '../../kubernetes/manifest';
-import { isShared, SHARED } from '../../kubernetes/shared-config-map';
+import { isShared, LAST_APPLIED, SHARED } from '../../kubernetes/shared-config-map';
 import { managerOf, signaturesIn } from '../../kubernetes/writer';
+import { DEFAULT_NAME } from '../../model/layout-props';
 import { idOf } from '../cluster/snapshot';
 import { type Delivery, OWN_NAME, type Place, placeKey } from './delivery';
 import { entriesOf, type Entry } from './entries';
 import { byId, type Live } from './live';
-import { type Plan, RKE2_CONFIG_MAP, isChartConfig } from './plan';
-import { ownersOf, type Resource } from './resource';
-import type { Served } from './served';
+import { isChartConfig, isWrittenBy, type Plan, RKE2_CONFIG_MAP } from './plan';
+import { ownersOf, takenOver, withMetadata } from './resource';
+import { type Served, TEAM_ZONE } from './served';
 
 // Which of the things in a cluster are a delivery's own. A name does not settle it: two repos may have
 // copied the same one, a layout may have had another, and Argo CD applies under its own.
 
 /** These would undo what is applied beside them. */
 export const DEPLOY_TOOLS = ['argocd-controller', 'kustomize-controller', 'helm', 'Terraform'];
+
+/** A key that is named for a zone. The names of the others vary with the release and the content. */
+const NAMES_KEY = /^[^-].*(?<!\.LAYOUT)\.server$/;
 
 /** The managers that applied this same writer's output by other means than `apply`. */
 export function otherDeliverers({ manager, objects }: Delivery, live: Live): string[] {
@@ -39,13 +44,62 @@ export function otherDeliverers({ manager, objects }: Delivery, live: Live): str
     if (holders.length > 0) return holders.includes(manager) ? [] : holders;
     // Output of 0.2.0 has no signature.
     const signers = signatures.flatMap(([key]) => ownersOf(object, 'metadata', 'annotations', key));
-    const sharing = Object.keys(wanted.data ?? {}).flatMap((key) => ownersOf(object, 'data', key));
-    return ownersOf(object, 'metadata', 'annotations', SHARED).filter(
-      (each) => DEPLOY_TOOLS.includes(each) && sharing.includes(each) && !signers.includes(each),
-    );
+    const keysOf = (owner: string): string[] =>
+      Object.keys(object.data ?? {}).filter((key) => ownersOf(object, 'data', key).includes(owner));
+    const isOurs = (key: string): boolean => wanted.data?.[key] !== undefined;
+    return ownersOf(object, 'metadata', 'annotations', SHARED).filter((owner) => {
+      if (signers.includes(owner) || !keysOf(owner).some(isOurs)) return false;
+      // Any repo may have used kubectl's own name, so none of its names may be missing here.
+      return (
+        DEPLOY_TOOLS.includes(owner) ||
+        (owner.startsWith('kubectl') &&
+          keysOf(owner).every((key) => isOurs(key) || !NAMES_KEY.test(key)))
+      );
+    });
   });
   return [...new Set(found)];
 }
+
+/**
+ * A manager that writes with `kubectl apply` or `patch` collects every key that anyone wrote that way. This
+ * gives those that were not in its last document to a manager of their own, so that they are not taken over.
+ */
+export function withHandWrittenApart(
+  live: Live,
+  { objects }: Delivery,
+  deliverers: readonly string[],
+): Live {
+  const apart = objects.filter(isShared).flatMap((wanted) => {
+    const object = live.objects.get(idOf(wanted));
+    if (object === undefined) return [];
+    const last = v.safeParse(documentSchema, object.metadata.annotations?.[LAST_APPLIED]);
+    const ours = {
+      ...wanted.data,
+      ...(last.success && last.output.metadata.annotations[SHARED] && last.output.data),
+    };
+    const collectors = (object.metadata.managedFields ?? []).flatMap(
+      ({ manager = '', operation }) =>
+        operation === 'Update' && manager.startsWith('kubectl') && deliverers.includes(manager)
+          ? manager
+          : [],
+    );
+    const keys = Object.keys(object.data ?? {}).filter(
+      (key) =>
+        !(key in ours) && ownersOf(object, 'data', key).some((owner) => collectors.includes(owner)),
+    );
+    return keys.length > 0
+      ? withMetadata(object, { managedFields: takenOver(object, 'by-hand', new Set(), keys) })
+      : [];
+  });
+  return { ...live, objects: new Map([...live.objects, ...byId(apart)]) };
+}
+
+const texts = v.record(v.string(), v.string());
+const documentSchema = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ data: texts, metadata: v.object({ annotations: texts }) }),
+);
 
 const placeSchema = v.pipe(
   v.string(),
@@ -107,7 +161,8 @@ export function otherLayouts({ manager }: Delivery, live: Live): Map<string, str
 
 /**
  * The managers of this layout's earlier names. It takes two signs of three: one was applied from the same
- * folder, it has an object or a key that this one writes, and this one gives all of its answers.
+ * folder, it has an object or a key that this one writes, and this one gives all of its answers. One folder
+ * may also make several named layouts in turn, so none of those loses a name.
  */
 export function earlierNames({ delivery, live, before, after }: Plan): string[] {
   if (delivery.writer.kind !== 'layout') return [];
@@ -125,10 +180,11 @@ export function earlierNames({ delivery, live, before, after }: Plan): string[] 
       );
     });
     if (differs || !(isSamePlace || collides)) return false;
-    if (isSamePlace && collides) return true;
+    const isLikely = isSamePlace && collides;
+    if (isLikely && other === managerOf({ kind: 'layout', name: DEFAULT_NAME })) return true;
     const alone = entriesOf(aloneIn(after, delivery, live));
-    return entriesBy(new Set([other]), before, live).every(
-      ({ title, text }) => alone.get(title)?.text === text,
+    return entriesBy(new Set([other]), before, live).every(({ title, text }) =>
+      isLikely ? alone.has(title) : alone.get(title)?.text === text,
     );
   });
 }
@@ -141,23 +197,29 @@ function aloneIn(after: Served, { objects }: Delivery, live: Live): Served {
 /** Refuses to let one project erase what another applied under the same name. */
 export function twinFindings(plan: Plan, before: Served, after: Served): Finding[] {
   const { delivery, live, managers, leftovers } = plan;
-  const { writer, manager, objects } = delivery;
+  const { writer, manager } = delivery;
   const { differs, isSamePlace } = compare(delivery, manager, live);
   if (isSamePlace) return [];
   const now = entriesOf(after);
   const own = entriesBy(differs ? managers : new Set([manager]), before, live);
-  const written = byId(objects);
-  const isWritten = ({ title, source }: Entry): boolean =>
-    title !== '*' &&
-    (source?.file === RKE2_CONFIG_MAP ||
-      written.get(source?.file ?? '')?.data?.[source?.key ?? ''] !== undefined);
-  const kept = new Set([...now.values()].filter(isWritten).map(({ title }) => title));
-  const sharesNoName = kept.size > 0 && own.every(({ title }) => !kept.has(title));
+  const kept = [...now.values()].filter(
+    ({ title, source }) => title !== '*' && isWrittenBy(plan, source),
+  );
+  const titles = new Set(kept.map(({ title }) => title));
+  // A team's names may move into the layout.
+  const isKept = ({ title, address }: Entry): boolean =>
+    titles.has(title) ||
+    (address.otherwise === TEAM_ZONE && kept.some((each) => isWithin(each.title, title)));
+  // Applying nothing is how a publisher leaves, but one with no name may be anyone.
+  const isLeaving =
+    kept.length === 0 &&
+    (writer.name !== DEFAULT_NAME || own.every(({ address }) => address.otherwise === TEAM_ZONE));
+  const sharesNoName = !isLeaving && !own.some(isKept);
   const lost = [
     ...own
       .filter(({ title, text }) => (differs ? now.get(title)?.text !== text : sharesNoName))
       .map(({ title }) => title),
-    ...(differs ? leftovers.map((each: Resource) => idOf(each)) : []),
+    ...(differs ? leftovers.map(idOf) : []),
   ];
   if (lost.length === 0) return [];
   const why = differs ?? 'from somewhere else, and has no name in common with this output';

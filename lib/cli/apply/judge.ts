@@ -1,19 +1,15 @@
 import { groupBy } from '../../base/collections';
 import { errorOf, type Finding } from '../../base/finding';
 import { listed } from '../../base/quote';
-import { isAtLeast } from '../../base/version';
 import type { Problem } from '../../corefile/source';
-import { upstreamsOf } from '../../corefile/upstreams';
-import { SINCE } from '../../corefile/versions';
 import { problemsOf, toFinding } from '../../import/check-files';
 import { peakOf } from '../../import/check/memory';
-import { isShared } from '../../kubernetes/shared-config-map';
 import { warningOf } from '../cluster/health';
 import { configMapsOf, idOf } from '../cluster/snapshot';
 import { entriesOf, entryAt } from './entries';
+import { misfits, versionFindings } from './fit';
 import { twinFindings, writersOf } from './identity';
-import { byId } from './live';
-import { type Plan, RKE2_CONFIG_MAP } from './plan';
+import { isWrittenBy, type Plan } from './plan';
 import { isConfigMap, ownersOf, type Resource } from './resource';
 import { Served } from './served';
 
@@ -32,13 +28,13 @@ export function judge(plan: Plan, force: boolean): Verdict {
   const cannotStart = [was.some(stops), is.some(stops)] as const;
   const sides = sidesOf(plan);
   const ofOthers = [...twinFindings(plan, ...sides), ...takenKeys(plan)];
-  const [stranded, breaks] = [strandedZones(plan), cannotStart[1] && !cannotStart[0]];
+  const [wrong, breaks] = [misfits(plan), cannotStart[1] && !cannotStart[0]];
   // Each of those has names behind it, which need not be listed too.
-  if (ofOthers.length + stranded.length === 0 && !breaks) ofOthers.push(...hiddenNames(plan));
+  if (ofOthers.length + wrong.length === 0 && !breaks) ofOthers.push(...hiddenNames(plan));
   const findings = [
     ...versionFindings(plan, breaks),
     ...newProblems(plan, was, is),
-    ...stranded,
+    ...wrong,
     ...(force ? [] : ofOthers),
     ...unmounted(plan),
   ];
@@ -55,12 +51,7 @@ function newProblems(plan: Plan, was: readonly Problem[], is: readonly Problem[]
   const keyOf = ({ rule, at: { source }, message }: Problem): string =>
     [rule, source.file, source.key, message.replace(/(line |:)\d+/g, '')].join();
   const known = new Set(was.map(keyOf));
-  const written = byId(plan.delivery.objects);
-  const isWritten = ({ at: { source } }: Problem): boolean =>
-    source.key === undefined
-      ? written.has(source.file)
-      : source.file === RKE2_CONFIG_MAP ||
-        written.get(source.file)?.data?.[source.key] !== undefined;
+  const isWritten = ({ at }: Problem): boolean => isWrittenBy(plan, at.source);
   const [peakWas = 0, peakIs = 0] = [plan.before, plan.after].map(
     ({ central }) => central && peakOf(central.server),
   );
@@ -99,28 +90,10 @@ function newProblems(plan: Plan, was: readonly Problem[], is: readonly Problem[]
 const REPLACE_KEY =
   'Leave the zone to that key. Or declare what it holds, and pass --replace-key KEY to remove it in the same write.';
 
-function versionFindings({ delivery: { writer }, after }: Plan, isCause: boolean): Finding[] {
-  const stated = writer.coreDnsVersion;
-  const running =
-    after.central?.workload && (after.hints.coreDnsVersion ?? after.central.workload.version);
-  if (!stated || !running || isAtLeast(running, stated)) return [];
-  // An older server accepts these rules, and answers under the wrong name.
-  const { rewriteUndoesInReverse } = SINCE;
-  const misreads =
-    isAtLeast(stated, rewriteUndoesInReverse) && !isAtLeast(running, rewriteUndoesInReverse);
-  return [
-    (isCause || misreads ? errorOf : warningOf)(
-      'older-coredns',
-      'coreDnsVersion',
-      `the cluster runs CoreDNS ${running}, and this output is for ${stated}.`,
-      `State coreDnsVersion: '${running}', and run the synth again.`,
-    ),
-  ];
-}
-
 /** Keys that others set to something else. */
-function takenKeys({ writes, live, managers, takeovers }: Plan): Finding[] {
-  return writes.filter(isConfigMap).flatMap((wanted) => {
+function takenKeys(plan: Plan): Finding[] {
+  const { live, managers, takeovers } = plan;
+  return plan.writes.filter(isConfigMap).flatMap((wanted) => {
     const found = live.objects.get(idOf(wanted));
     const object = found && {
       ...found,
@@ -142,7 +115,7 @@ function takenKeys({ writes, live, managers, takeovers }: Plan): Finding[] {
           'two-owners',
           idOf(wanted),
           `this conflicts with "${owner}", and would erase what it wrote in ${listed(keys.map(({ key }) => key))}.`,
-          isShared(wanted) && owner.startsWith('cluster-dns')
+          owner.startsWith('cluster-dns')
             ? 'Leave each name to one of the two. If that is an earlier name of this one, pass --renamed-from NAME. To take the names, pass --force-conflicts.'
             : 'Declare what those keys hold (cluster-dns import --cluster does), and pass --force-conflicts.',
         ),
@@ -183,23 +156,6 @@ function mountedIn({ snapshot }: Served): Set<string> {
   return new Set(
     [...snapshot.workloads.keys()].flatMap(({ spec }) => configMapsOf(spec?.template.spec)),
   );
-}
-
-/** On EKS, Terraform writes the Corefile that forwards to the team server, and has to go first. */
-function strandedZones({ before, after }: Plan): Finding[] {
-  const zones = (after.central?.server.every('forward') ?? [])
-    .filter(([plugin]) => upstreamsOf(plugin)[0]?.host === before.teamAddress)
-    .filter(([plugin, block]) =>
-      [...block.zones, ...block.zonesOf(plugin)].some(
-        (zone) => before.teamBlockFor(zone) && !after.teamBlockFor(zone),
-      ),
-    )
-    .flatMap(([, block]) => block.zones.map((zone) => zone.slice(0, -1)));
-  if (zones.length === 0) return [];
-  const message = `cluster DNS still sends ${listed(zones)} to the team server, which would no longer have it.`;
-  return [
-    errorOf('still-forwarded', 'teams', message, "Deploy the add-on's new configuration first."),
-  ];
 }
 
 /** The team's ConfigMap, unless a server that can be read mounts it. */

@@ -1,4 +1,5 @@
 import type { ManagedFieldsEntry } from 'kubernetes-types/meta/v1';
+import type { Source } from '../../corefile/source';
 import { readCluster } from '../../import/check-files';
 import { NEVER_PRUNE, SYNC_OPTIONS } from '../../kubernetes/apply-order';
 import { layoutNameOf } from '../../kubernetes/manifest';
@@ -101,6 +102,15 @@ export function planOf(delivery: Delivery, live: Live, options: PlanOptions): Pl
     new Served(result.values(), hints),
   ];
   return { delivery, live, managers, writes, takeovers, leftovers, result, before, after };
+}
+
+/** Whether some text is in the plan's own output. */
+export function isWrittenBy({ delivery: { objects } }: Plan, source: Source | undefined): boolean {
+  if (source?.file === RKE2_CONFIG_MAP) return objects.some(isChartConfig);
+  const object = objects.find((each) => idOf(each) === source?.file);
+  return (
+    object !== undefined && (source?.key === undefined || object.data?.[source.key] !== undefined)
+  );
 }
 
 /** By Argo CD's option. The central Service has that only for the sake of stub domains, which go first here. */

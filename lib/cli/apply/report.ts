@@ -9,7 +9,12 @@ import { isConfigMap, type Resource } from './resource';
 import type { Progress } from './watch';
 
 /** Prints what a plan changes: by name and answer, and then by object. */
-export function showChanges(out: Output, plan: Plan, changes: readonly Change[]): void {
+export function showChanges(
+  out: Output,
+  plan: Plan,
+  changes: readonly Change[],
+  others: readonly Resource[],
+): void {
   const { delivery, live, writes, leftovers, result } = plan;
   const { kind, name } = delivery.writer;
   const row = (sign: '+' | '-' | '~', text: string): void =>
@@ -31,6 +36,7 @@ export function showChanges(out: Output, plan: Plan, changes: readonly Change[])
     else if (differs(result.get(id) ?? object, current)) row('~', id);
   }
   for (const object of leftovers) row('-', idOf(object));
+  for (const object of others) row('~', `${idOf(object)} (your own, applied as it is)`);
 }
 
 /** The API server fills in defaults, so only what is stated is compared. */

@@ -35,6 +35,8 @@ export interface Said {
 /** Stands for whatever the `kubernetes` plugin finds. */
 export const KUBERNETES = 'left to Kubernetes';
 
+export const TEAM_ZONE = "in a team's zone";
+
 const OTHERWISE: Partial<Record<Trace['end'], string>> = {
   empty: 'no address',
   nxdomain: 'no such name',
@@ -50,7 +52,8 @@ export class Served {
   readonly teamServer?: Process;
   readonly teamAddress?: string;
   readonly teamMaps: readonly Resource[];
-  private readonly port?: number;
+  /** Where cluster DNS takes queries. */
+  readonly port?: number;
 
   /** The `hints` count where the objects do not show a platform or a version. */
   constructor(
@@ -132,7 +135,7 @@ export class Served {
       }
       if (!isOverlay)
         return {
-          otherwise: "in a team's zone",
+          otherwise: TEAM_ZONE,
           source: trace.block?.parsed.at.source,
           isCertain: false,
         };

@@ -1,9 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { DaemonSet, Deployment } from 'kubernetes-types/apps/v1';
-import type * as k8s from 'kubernetes-types/core/v1';
 import { listed } from '../../base/quote';
 import { digestOf } from '../../compile/config-key';
-import { STEP } from '../../kubernetes/apply-order';
 import { CENTRAL_SERVICE } from '../../kubernetes/node-cache/wiring';
 import { isShared } from '../../kubernetes/shared-config-map';
 import { TEAM_SERVER } from '../../kubernetes/teams/server';
@@ -11,21 +8,14 @@ import { KUBE_DNS_CONFIG } from '../../platforms/kube-dns';
 import { healthOf } from '../cluster/health';
 import type { Kubectl } from '../cluster/kubectl';
 import { inParallel } from '../cluster/parallel';
-import {
-  type DnsPod,
-  nameOf,
-  namespaceOf,
-  ofKind,
-  pathOf,
-  REPLICA_APPS,
-  type Workload,
-} from '../cluster/pods';
+import { type DnsPod, nameOf, namespaceOf, pathOf } from '../cluster/pods';
 import { readRunning, type Running } from '../cluster/reloads';
 import { configMapsOf, idOf } from '../cluster/snapshot';
 import { changesBetween } from './entries';
 import { readServers } from './live';
 import { isChartConfig, type Plan } from './plan';
 import type { Resource } from './resource';
+import { awaitedRollout, stoppingIn } from './rollout';
 import type { Served } from './served';
 import { Rejected, Unfinished } from './write';
 
@@ -33,6 +23,8 @@ const POLL_MS = 1500;
 const LONGEST_WAIT_MS = 10 * 60_000;
 /** A kubelet updates a mount within 90 s, and CoreDNS looks every 45 s. For a pod that cannot be watched. */
 export const LONGEST_ARRIVAL_MS = 150_000;
+/** A registry's passing failure is over by then. */
+const LONGEST_PULL_MS = 45_000;
 /** Past this many caches, their logs are not read. */
 const MOST_WATCHED_CACHES = 30;
 
@@ -86,10 +78,11 @@ export class Watch {
         (await readServers(this.kubectl, this.plan.delivery)).objects.values(),
       );
       const hasArrived = Date.now() - start > LONGEST_ARRIVAL_MS;
-      await this.requireNoCrash(served);
+      await this.requireNoCrash(served, Date.now() - start);
+      const rollout = awaitedRollout(this.plan, served);
       this.requireTeamAddress(served, written);
       const awaited =
-        this.awaitedRollout(served) ??
+        rollout ??
         this.awaitedChart(served, written) ??
         (await this.awaitedRestart(served, written)) ??
         (await this.awaitedReloads(served, isVital, hasArrived)) ??
@@ -99,7 +92,12 @@ export class Watch {
         const faults = (await healthOf(this.kubectl, served.snapshot)).map(
           ({ subject, message }) => ` ${subject}: ${message}`,
         );
-        throw new Unfinished(`after ten minutes, still waiting for ${awaited}.${faults.join('')}`);
+        // Until new pods are up, the old ones have a Corefile that may not be for them.
+        const Failure =
+          rollout && serversIn(this.plan.before).some(({ isReady }) => isReady)
+            ? Rejected
+            : Unfinished;
+        throw new Failure(`after ten minutes, still waiting for ${awaited}.${faults.join('')}`);
       }
       this.progress(awaited);
       await sleep(POLL_MS);
@@ -113,26 +111,33 @@ export class Watch {
     }
   }
 
-  private async requireNoCrash(served: Served): Promise<void> {
+  private async requireNoCrash(served: Served, waitedMs: number): Promise<void> {
     const earlier = new Map(
       serversIn(this.plan.before).map((pod) => [pod.object.metadata?.uid, pod]),
     );
-    const crashed = serversIn(served).filter((pod) => {
+    for (const pod of this.wasBroken ? [] : serversIn(served)) {
       const was = earlier.get(pod.object.metadata?.uid);
+      const status = pod.object.status?.containerStatuses?.[0];
+      const { reason = '', message } = status?.state?.waiting ?? {};
+      if (!was && /Image/.test(reason) && waitedMs > LONGEST_PULL_MS)
+        throw new Rejected(`${pod.title} cannot get its image: ${message}`);
       // A new pod may once have been given the ConfigMap of a moment ago.
-      return was
-        ? was.isReady && restartsOf(pod) > restartsOf(was)
-        : restartsOf(pod) > 1 && !pod.isReady;
-    });
-    if (crashed.length === 0 || this.wasBroken) return;
-    const [fault] = await healthOf(this.kubectl, {
-      ...served.snapshot,
-      pods: crashed,
-      workloads: new Map(),
-    });
-    throw new Rejected(
-      `${crashed[0]?.title} has stopped since the change. ${fault?.message ?? ''}`,
-    );
+      if (
+        !(was
+          ? was.isReady && restartsOf(pod) > restartsOf(was)
+          : restartsOf(pod) > 1 && !pod.isReady)
+      )
+        continue;
+      // Putting back removes a new pod, and its log with it.
+      const logs = ['logs', '-n', pod.namespace, pod.name, '-c', status?.name ?? '', '--tail=1'];
+      const words = await this.kubectl
+        .read(status?.state?.running ? [...logs, '--previous'] : logs)
+        .catch(() => '');
+      const cause = (status?.state?.terminated ?? status?.lastState?.terminated)?.reason;
+      throw new Rejected(
+        `${pod.title} has stopped since the change (${cause}). Its last line: ${words.trim()}`,
+      );
+    }
   }
 
   /** vcluster gives a Service that an apply creates another address than it asks for. */
@@ -145,25 +150,6 @@ export class Watch {
     throw new Rejected(
       `the Service ${TEAM_SERVER} was given ${teamAddress}, where no query would go. Make it with kubectl create first.`,
     );
-  }
-
-  private awaitedRollout(served: Served): string | undefined {
-    const ours = new Set(this.plan.writes.map(idOf));
-    const hasClients = served.snapshot.pods.some(({ role }) => role === 'replica');
-    for (const [workload, role] of served.snapshot.workloads) {
-      const isNeeded = ours.has(idOf(workload))
-        ? workload.metadata?.labels?.[STEP] === 'wait' ||
-          (workload.kind === 'Deployment' && (nameOf(workload) !== TEAM_SERVER || hasClients))
-        : // The platform's pods are replaced by RKE2 at each change, and they are all down where DNS is broken.
-          role === 'replica' &&
-          hasClients &&
-          (isReplacing(workload) ||
-            !served.snapshot.pods.some((pod) => pod.role === role && pod.isReady));
-      const { wanted, ready, isDone } = rolloutOf(workload);
-      if (isNeeded && !isDone)
-        return `${workload.kind?.toLowerCase()} ${pathOf(workload)}: ${ready} of ${wanted} new pods are ready`;
-    }
-    return undefined;
   }
 
   private awaitedChart(served: Served, written: readonly Resource[]): string | undefined {
@@ -280,49 +266,3 @@ export class Watch {
 
 /** On a pod's template, a digest of the files that it was restarted for. */
 const LOADS = 'cluster-dns/loads';
-
-function rolloutOf({ kind, metadata, spec, status }: Workload): {
-  wanted: number;
-  ready: number;
-  isDone: boolean;
-} {
-  const [deployment, set] = [status as Deployment['status'], status as DaemonSet['status']];
-  const [wanted = 0, updated = 0, available = 0, all = 0] =
-    kind === 'DaemonSet'
-      ? [
-          set?.desiredNumberScheduled,
-          set?.updatedNumberScheduled,
-          set?.numberAvailable,
-          set?.desiredNumberScheduled,
-        ]
-      : [
-          (spec as Deployment['spec'])?.replicas,
-          deployment?.updatedReplicas,
-          deployment?.availableReplicas,
-          deployment?.replicas,
-        ];
-  const isSeen = (status?.observedGeneration ?? 0) >= (metadata?.generation ?? 0);
-  const ready = isSeen ? Math.max(Math.min(updated, available - (all - updated)), 0) : 0;
-  return { wanted, ready, isDone: isSeen && all === updated && ready >= wanted };
-}
-
-function isReplacing({ kind, metadata, status }: Workload): boolean {
-  const {
-    observedGeneration = 0,
-    replicas = 0,
-    updatedReplicas = 0,
-  } = (status ?? {}) as NonNullable<Deployment['status']>;
-  return (
-    kind === 'Deployment' &&
-    (observedGeneration < (metadata?.generation ?? 0) || updatedReplicas < replicas)
-  );
-}
-
-/** A pod that is stopping still answers, as it was configured. */
-export function stoppingIn({ snapshot }: Served): k8s.Pod[] {
-  return ofKind(snapshot.objects, 'Pod').filter(
-    ({ metadata }) =>
-      REPLICA_APPS.includes(metadata?.labels?.['k8s-app'] ?? '') &&
-      Date.parse(metadata?.deletionTimestamp ?? '') > Date.now(),
-  );
-}

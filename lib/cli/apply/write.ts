@@ -41,14 +41,21 @@ export class Writes {
     );
   }
 
-  /** Has the API server judge every write, with none made. Objects in `newNamespaces` cannot be tried. */
-  async rehearse(newNamespaces: readonly string[]): Promise<void> {
-    const { writes, takeovers } = this.plan;
-    const taken = byId(takeovers.keys());
-    const tried = writes.filter(
-      ({ metadata }) => !newNamespaces.includes(metadata.namespace ?? ''),
-    );
-    await this.send(tried, (object) => taken.has(idOf(object)), ['--dry-run=server']);
+  /** Has the API server judge every write, the user's `others` included, with none made. */
+  async rehearse(others: readonly Resource[]): Promise<void> {
+    const { writes, takeovers, managers } = this.plan;
+    // An object cannot be tried before its namespace or its kind exists.
+    const named = (wanted: string): string[] =>
+      others.flatMap(({ kind, metadata }) => (kind === wanted ? metadata.name : []));
+    const [namespaces, definitions] = [named('Namespace'), named('CustomResourceDefinition')];
+    const canTry = ({ apiVersion, metadata }: Resource): boolean =>
+      !namespaces.includes(metadata.namespace ?? '') &&
+      !definitions.some((name) => name.endsWith(`.${apiVersion.split('/')[0]}`));
+    const [taken, dryRun] = [byId(takeovers.keys()), ['--dry-run=server']];
+    await this.send(writes.filter(canTry), (object) => taken.has(idOf(object)), dryRun);
+    const theirs = others.filter(canTry);
+    if (theirs.length > 0)
+      await this.run([...this.applyArgs(this.force || managers.size > 1), ...dryRun], theirs);
   }
 
   async takeOver(): Promise<void> {

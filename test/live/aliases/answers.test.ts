@@ -222,8 +222,12 @@ test.each([
       { name: 'blog', zones: ['blog.internal'] },
     ],
     records: [{ name: 'back.example.com', cluster: Target.hostname('record.shop.internal') }],
+    repo: platform === 'k3s' && [
+      { name: 'back.repo.test', cluster: Target.hostname('repo.shop.internal') },
+    ],
     published: {
       shop: [
+        { name: 'repo.shop.internal', cluster: Target.hostname('back.repo.test') },
         { name: 'service.shop.internal', cluster: service(name) },
         { name: 'record.shop.internal', cluster: Target.hostname('back.example.com') },
         { name: 'web.shop.internal', cluster: service('web') },
@@ -231,7 +235,8 @@ test.each([
     },
   });
   await eventually(() => expectAnswers(dns, [['web.shop.internal', 'A', WEB]]));
-  for (const looping of ['service.shop.internal', 'record.shop.internal']) {
+  for (const kind of ['service', 'record', ...(platform === 'k3s' ? ['repo'] : [])]) {
+    const looping = `${kind}.shop.internal`;
     expect(addressesOf(await ask(dns, looping, 'A', { retryTruncated: false }))).toEqual([]);
     const turns = () => servers[0].logs().split(`"A IN ${looping}.`).length - 1;
     await eventually(() => expect(turns()).toBeGreaterThan(3));

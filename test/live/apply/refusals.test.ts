@@ -1,8 +1,9 @@
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { App } from 'cdk8s';
-import { DnsLayout, eksAddonConfigurationValues, Platform, Target } from 'cluster-dns';
+import { DnsLayout, eksAddonConfigurationValues, NodeCache, Platform, Target } from 'cluster-dns';
 import { parseAllDocuments } from 'yaml';
+import { runCli } from '../../cli/run-cli';
 import { captureWarnings, clusterObjects } from '../../platforms/synth';
 import { renderRke2Chart } from '../../platforms/rke2-chart';
 import { eventually, run, scratchFolder, startApiServer } from '../harness';
@@ -35,7 +36,13 @@ beforeAll(async () => {
   api = await startApiServer();
 });
 beforeEach(async () => {
-  await inSystem('delete', 'configmaps,services,deployments,roles,pdb', '--all');
+  await inSystem('delete', 'configmaps,services,deployments,daemonsets,roles,pdb', '--all');
+  await api.kubectl([
+    'delete',
+    'clusterroles,clusterrolebindings',
+    '-l',
+    'app.kubernetes.io/part-of=cluster-dns',
+  ]);
   await api.apply(wholeK3s(imageOf(version)));
 });
 
@@ -145,12 +152,19 @@ test('two projects of one name are told apart by their repositories', async () =
     return apply(dns, api.env, { check: false });
   };
   const [both, ours] = [host('both.test', 1), host('ours.test', 2)];
-  await checkout('laptop', 'git@git.example.com:Acme/shop.git', [both, ours, host('old.test', 3)]);
+  await checkout('laptop', 'git@git.example.com:v3/Acme/shop/infra/dns.git', [
+    both,
+    ours,
+    host('old.test', 3),
+  ]);
   expect(
-    await checkout('ci', 'https://user:secret@git.example.com/acme/shop', [both, ours]),
+    await checkout('ci', 'https://user:secret@git.example.com/acme/shop/infra/_git/dns', [
+      both,
+      ours,
+    ]),
   ).toMatchObject({ code: 0 });
   const output = await refusal(api, () =>
-    checkout('copy', 'git@git.example.com:acme/blog.git', [both]),
+    checkout('copy', 'ssh://git@git.example.com:22/acme/blog/infra/dns.git', [both]),
   );
   expect(output).toMatch(/same-writer.*erase ours\.test.*acme\/shop.*acme\/blog/);
   expect(
@@ -189,6 +203,104 @@ test("under Argo CD's manager a dry run is the check, and a real run is refused"
   expect(await refused(props(2))).toContain('argocd-controller deploys it');
   await deploy(api, layoutOf({ name: 'prod' }), { flags: '--force-conflicts' });
   expect(await keys()).toEqual({});
+});
+
+test('piped layouts, and one with no name and no records, erase nothing', async () => {
+  const cwd = scratchFolder('pipe');
+  const pipe = (props) => {
+    const stdin = App.of(synth(layoutOf(props))).synthYaml();
+    return runCli(['apply', '-'], { stdin, cwd, env: api.env }).then(({ code, stdout }) => ({
+      code,
+      output: stdout,
+    }));
+  };
+  expect(await pipe({ records: [host('a.test', 1), host('both.test', 1)] })).toMatchObject({
+    code: 0,
+  });
+  expect(await refusal(api, () => pipe({ records: [host('b.test', 1)] }))).toContain('same-writer');
+  expect(await refusal(api, () => pipe({ name: 'b', records: [host('both.test', 2)] }))).toContain(
+    'two-owners',
+  );
+  expect(await refused(layoutOf({}))).toContain('same-writer');
+});
+
+test("keys that share kubectl's own manager with the output are not taken over with it", async () => {
+  await byHand({ 'lab.server': serverBlock('lab.test', 1) });
+  await inSystem(
+    'annotate',
+    'configmap/coredns-custom',
+    'kubectl.kubernetes.io/last-applied-configuration-',
+  );
+  const shop = (...records) => repo('shop', host('db.test', 1), ...records);
+  await api.apply(synth(shop(host('old.test', 1))).configMap.toJson(), { serverSide: false });
+  await deploy(api, shop());
+  expect(Object.keys(await keys()).filter((key) => /^\w.*server$/.test(key))).toEqual([
+    'db.test.server',
+    'lab.server',
+  ]);
+});
+
+test('output that was made for another cluster is refused, also with force', async () => {
+  const options = { clusterIp: '10.96.0.10', coreDnsVersion: version };
+  const records = [
+    { name: 'web.test', cluster: Target.service({ name: 'web', namespace: 'prod' }) },
+  ];
+  const expectRefused = async (props, message) =>
+    expect(await refused(layoutOf({ records, ...props }), { flags: '--force-conflicts' })).toMatch(
+      message,
+    );
+  await expectRefused({ platform: Platform.vcluster(options) }, /wrong-cluster.*port 1053/);
+  await expectRefused({ platform: Platform.gke(options) }, /wrong-cluster.*GKE/);
+  await expectRefused(
+    { platform: Platform.k3s({ ...options, clusterIp: '10.96.0.99' }) },
+    /wrong-cluster.*10\.96\.0\.99/,
+  );
+  await expectRefused({ clusterDomain: 'corp.local' }, /wrong-cluster.*corp\.local/);
+
+  await inSystem('delete', 'deployment/coredns', 'service/kube-dns');
+  const own = { platform: Platform.selfManaged(options) };
+  await api.apply(clusterObjects(new DnsLayout(own)), { fieldManager: 'cluster-dns-default' });
+  await expectRefused(
+    { ...own, records: [], clusterDomain: 'corp.local' },
+    /wrong-cluster.*corp\.local/,
+  );
+  await expectRefused({}, /wrong-cluster.*all of cluster DNS/);
+});
+
+test('a node cache that was down on one node before is not waited for', async () => {
+  await inSystem('delete', 'deployment/coredns', 'service/kube-dns');
+  const own = Platform.selfManaged({
+    clusterIp: '10.96.0.10',
+    coreDnsVersion: version,
+    kubernetesVersion: '1.34',
+  });
+  const props = (...records) =>
+    layoutOf({
+      platform: own,
+      nodes: { cache: NodeCache.dnsmasq() },
+      records: [host('db.test', 1), ...records],
+    });
+  await api.apply(clusterObjects(props().layout), { fieldManager: 'cluster-dns-default' });
+  const setStatus = (object, status) =>
+    inSystem(
+      'patch',
+      object,
+      '--subresource=status',
+      '-p',
+      JSON.stringify({ status: { observedGeneration: 9, ...status } }),
+    );
+  await setStatus('deployment/coredns', {
+    replicas: 2,
+    updatedReplicas: 2,
+    readyReplicas: 2,
+    availableReplicas: 2,
+  });
+  await setStatus('daemonset/node-dns-cache', {
+    desiredNumberScheduled: 50,
+    updatedNumberScheduled: 50,
+    numberAvailable: 49,
+  });
+  expect((await deploy(api, props(host('new.test', 2)))).output).not.toContain('Waiting');
 });
 
 test('a dry run needs no right to write', async () => {
@@ -275,6 +387,10 @@ test("a folder with a layout, a team and the user's own objects is applied whole
     join(folder, 'more/own.yaml'),
     `\ufeff${JSON.stringify(configMap('own', { a: 'b' }))}\r\n`,
   );
+  writeFileSync(
+    join(folder, 'kustomization.yaml'),
+    'kind: Kustomization\nresources: [a.k8s.yaml]\n',
+  );
   writeFileSync(join(folder, 'notes.txt'), 'not: [yaml');
   const { code, output } = await startApply(`npx --no-install cluster-dns apply ${folder}`, api.env)
     .ended;
@@ -283,7 +399,19 @@ test("a folder with a layout, a team and the user's own objects is applied whole
     output: expect.stringContaining('+ *.pr.example.com: 192.0.2.1'),
   });
   expect(output).not.toContain('warning');
+  expect(output).toContain('kube-system/configmap/own (your own');
   await inSystem('get', 'configmap/own', 'configmap/cluster-dns-team-site');
+
+  writeFileSync(
+    join(folder, 'bad.json'),
+    JSON.stringify({ ...configMap('bad', undefined), kind: 'Service' }),
+  );
+  expect(
+    await refusal(
+      api,
+      () => startApply(`npx --no-install cluster-dns apply ${folder}`, api.env).ended,
+    ),
+  ).toContain('api-refuses');
 
   // The layout may take the grant back, but not hide a record while the team has it.
   const hiding = layout.with({ records: [host('pr.example.com', 2), host('*.pr.example.com', 2)] });

@@ -1,0 +1,191 @@
+import { errorOf, type Finding } from '../../base/finding';
+import { isShared } from '../../kubernetes/shared-config-map';
+import { managerOf } from '../../kubernetes/writer';
+import { warningOf } from '../cluster/health';
+import { ClusterError, isForbidden, type Kubectl } from '../cluster/kubectl';
+import type { Running } from '../cluster/reloads';
+import { idOf } from '../cluster/snapshot';
+import type { Delivery, Synthesized } from './delivery';
+import { type Change, changesBetween } from './entries';
+import { DEPLOY_TOOLS, earlierNames, otherDeliverers, withHandWrittenApart } from './identity';
+import { judge, type Verdict } from './judge';
+import { type Live, readLive } from './live';
+import { type Plan, planOf } from './plan';
+import { ownersOf, type Resource } from './resource';
+import { readPods } from './watch';
+import { Rejected, Writes } from './write';
+
+export interface ApplyFlags {
+  readonly dryRun?: boolean;
+  readonly forceConflicts?: boolean;
+  readonly renamedFrom?: string;
+  readonly replaceKey?: readonly string[];
+}
+
+/** What the command was given. */
+export interface Call {
+  readonly kubectl: Kubectl;
+  readonly synthesized: Synthesized;
+  readonly flags: ApplyFlags;
+}
+
+/** A plan, and what is to be said of it. */
+export interface Review extends Verdict {
+  readonly plan: Plan;
+  readonly changes: readonly Change[];
+  readonly running: readonly Running[];
+}
+
+export const isRefused = ({ findings }: Review): boolean =>
+  findings.some(({ severity }) => severity === 'error');
+
+/** Reads the cluster, and checks what a delivery would make of it, after the `earlier` plans. */
+export async function review(
+  call: Call,
+  delivery: Delivery,
+  earlier: readonly Plan[] = [],
+): Promise<Review> {
+  const { kubectl, flags, synthesized } = call;
+  const read = afterPlans(await readLive(kubectl, delivery), earlier);
+  const { kind } = delivery.writer;
+  const deliverers = otherDeliverers(delivery, read);
+  const live = withHandWrittenApart(read, delivery, deliverers);
+  const objects = [...live.objects.values()];
+  const isFirst = delivery === synthesized.deliveries[0];
+  const named = flags.renamedFrom && isFirst ? [managerOf({ kind, name: flags.renamedFrom })] : [];
+  const isThere = (manager: string): boolean =>
+    objects.some((each) => ownersOf(each).includes(manager));
+  const former = [...deliverers, ...named.filter(isThere)];
+  // No error, since a run that finishes an interrupted one has the same flags.
+  const idle = [
+    ...(named.every(isThere) ? [] : [`--renamed-from ${flags.renamedFrom}`]),
+    ...(isFirst ? (flags.replaceKey ?? []) : [])
+      .filter((key) => !objects.some((each) => isShared(each) && each.data?.[key] !== undefined))
+      .map((key) => `--replace-key ${key}`),
+  ].map((flag) =>
+    warningOf(
+      'not-found',
+      flag,
+      'the cluster has nothing of that name.',
+      'Check the spelling, or drop the flag.',
+    ),
+  );
+  const options = { former, replacedKeys: flags.replaceKey ?? [], others: synthesized.others };
+  let plan = planOf(delivery, live, options);
+  const running = await readPods(kubectl, plan.before);
+  const renamed = earlierNames(plan).filter((each) => !former.includes(each));
+  const coreDnsVersion = untaggedVersion(plan, running);
+  if (renamed.length > 0 || coreDnsVersion) {
+    plan = planOf(delivery, live, {
+      ...options,
+      former: [...former, ...renamed],
+      coreDnsVersion,
+    });
+  }
+
+  const verdict = judge(plan, flags.forceConflicts ?? false);
+  const findings = [...verdict.findings, ...unseenFindings(plan), ...idle];
+  const tool = deliverers.find((each) => DEPLOY_TOOLS.includes(each));
+  if (tool && !flags.dryRun && !flags.forceConflicts) {
+    const fix =
+      'Use --dry-run to check a change. To deploy with this command instead, stop that tool and pass --force-conflicts once.';
+    findings.push(
+      errorOf(
+        'two-owners',
+        `${kind} "${delivery.writer.name}"`,
+        `${tool} deploys it, and would undo this.`,
+        fix,
+      ),
+    );
+  }
+  if (!findings.some(({ severity }) => severity === 'error'))
+    findings.push(...(await rehearse(call, plan)));
+  const changes =
+    verdict.cannotStart[1] && !verdict.cannotStart[0] ? [] : changesBetween(...verdict.sides);
+  return { ...verdict, findings, plan, changes, running };
+}
+
+/** The user's own objects go with the first delivery. */
+export function othersWith(
+  { deliveries, others }: Synthesized,
+  { delivery }: Plan,
+): readonly Resource[] {
+  return delivery === deliveries[0] ? others : [];
+}
+
+async function rehearse({ kubectl, synthesized, flags }: Call, plan: Plan): Promise<Finding[]> {
+  try {
+    await new Writes(kubectl, plan, flags.forceConflicts ?? false).rehearse(
+      othersWith(synthesized, plan),
+    );
+    return [];
+  } catch (thrown) {
+    if (flags.dryRun && thrown instanceof ClusterError && isForbidden(thrown.message)) {
+      const message = 'the API server judges only writes that this user may make.';
+      return [
+        warningOf(
+          'not-checked',
+          'access',
+          message,
+          'The deploy has it judge them before it writes.',
+        ),
+      ];
+    }
+    if (!(thrown instanceof Rejected)) throw thrown;
+    return [errorOf('api-refuses', kubectl.title, thrown.message, thrown.fix)];
+  }
+}
+
+/** A dry run writes nothing, so the teams in a folder would not find the layout beside them. */
+function afterPlans(live: Live, plans: readonly Plan[]): Live {
+  const objects = new Map(live.objects);
+  for (const { writes, leftovers, result } of plans) {
+    for (const id of writes.map(idOf)) objects.set(id, result.get(id) as Resource);
+    for (const id of leftovers.map(idOf)) objects.delete(id);
+  }
+  return { ...live, objects };
+}
+
+function unseenFindings({ live, before, after, delivery }: Plan): Finding[] {
+  if (live.unseen.length > 0) {
+    const message = `there is no access to ${live.unseen.join(', or to ')}. What depends on those is neither checked nor waited for.`;
+    return [
+      warningOf(
+        'not-checked',
+        'access',
+        message,
+        "The cluster's owner can run cluster-dns check --cluster.",
+      ),
+    ];
+  }
+  if (
+    before.snapshot.workloads.size > 0 ||
+    after.central?.workload ||
+    delivery.writer.kind === 'team'
+  )
+    return [];
+  const message =
+    "no DNS pods were found, so this was checked against the platform's usual Corefile.";
+  return [
+    warningOf(
+      'not-checked',
+      'cluster DNS',
+      message,
+      'If this is the wrong cluster, give --context.',
+    ),
+  ];
+}
+
+/** The version that the platform's CoreDNS logs, where its image's tag does not tell. */
+function untaggedVersion(
+  { before, after, writes }: Plan,
+  running: readonly Running[],
+): string | undefined {
+  const { object, version } = after.central?.workload ?? {};
+  const isOurs = writes.some(
+    ({ kind, metadata }) => kind === object?.kind && metadata.name === object.name,
+  );
+  return isOurs || version
+    ? undefined
+    : running.find(({ process }) => process === before.central)?.loaded?.version;
+}
