@@ -123,7 +123,11 @@ const forward = fc
   )
   .map(([servers, zone, remoteZone]) => ({ zone, ...servers, remoteZone }));
 
-const team = fc.record({ name: one('payments', 'shop', 'ml-2'), zones: some(zoneName, 2, 1) });
+const team = fc.record({
+  name: one('payments', 'shop', 'ml-2'),
+  zones: some(zoneName, 2, 1),
+  undeclared: fc.constant('nxdomain'),
+});
 
 /** The props that change how names are served, but not what they mean. */
 const settings = {
