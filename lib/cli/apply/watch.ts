@@ -130,12 +130,17 @@ export class Watch {
         continue;
       // Putting back removes a new pod, and its log with it.
       const logs = ['logs', '-n', pod.namespace, pod.name, '-c', status?.name ?? '', '--tail=1'];
-      const words = await this.kubectl
-        .read(status?.state?.running ? [...logs, '--previous'] : logs)
-        .catch(() => '');
+      const lines = await Promise.all(
+        [logs, [...logs, '--previous']].map((args) => this.kubectl.read(args).catch(() => '')),
+      );
+      // Between two starts, the kubelet may have neither. The next look will.
+      const words = (status?.state?.running ? lines.reverse() : lines).find((line) =>
+        /^(?!unable to retrieve)./.test(line),
+      );
+      if (words === undefined && !was && restartsOf(pod) < 3) continue;
       const cause = (status?.state?.terminated ?? status?.lastState?.terminated)?.reason;
       throw new Rejected(
-        `${pod.title} has stopped since the change (${cause}). Its last line: ${words.trim()}`,
+        `${pod.title} has stopped since the change (${cause}). Its last line: ${words?.trim() ?? 'not known'}`,
       );
     }
   }
