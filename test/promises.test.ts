@@ -148,6 +148,8 @@ describe('Kubernetes names', () => {
       'Service kube-system cluster-dns-teams',
       'Service kube-system node-dns-cache',
       'ServiceAccount kube-system node-dns-cache',
+      'ValidatingAdmissionPolicy cluster-dns-default-teams',
+      'ValidatingAdmissionPolicyBinding cluster-dns-default-teams',
     ]);
   });
 

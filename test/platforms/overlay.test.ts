@@ -191,3 +191,21 @@ test.each([
   const added = keysOf([{ name, cluster }]).filter((key) => !always.includes(key));
   expect(added.map((key) => key.split('.').at(-2))).toEqual(labels);
 });
+
+test('a zone that may have public names needs undeclared, and a stored layout opens as it was meant', () => {
+  const team = (zone, more = {}) => ({ teams: [{ name: 'shop', zones: [zone], ...more }] });
+  for (const zone of ['example.com', 'internal.example.com', '2.0.192.in-addr.arpa']) {
+    expect(rulesOf(() => layoutOf(team(zone)))).toEqual(['missing-undeclared']);
+  }
+  for (const zone of ['shop.internal', 'home.arpa', '20.172.in-addr.arpa']) {
+    expect(layoutOf(team(zone)).toJSON()).toEqual(
+      layoutOf(team(zone, { undeclared: 'nxdomain' })).toJSON(),
+    );
+  }
+  const whole = layoutOf(team('example.com', { undeclared: 'nxdomain' }));
+  const stored = DnsLayout.fromJSON({ ...whole.toJSON(), ...team('example.com') });
+  expect([stored.toJSON(), stored.team('shop')]).toEqual([whole.toJSON(), whole.team('shop')]);
+  expect(stored.with({ ttl: 5 }).resolve('www.example.com.', { teams: { shop: [] } }).outcome).toBe(
+    'no-such-name',
+  );
+});
