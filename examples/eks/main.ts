@@ -8,11 +8,12 @@ const clusterName = 'prod';
 const app = new App();
 const stack = new TerraformStack(app, 'dns');
 // Name a bucket of yours. Without a backend, the state would be lost with the checkout.
+// The key is this project's alone, as `cluster-dns init` makes it. The lock needs Terraform 1.10.
 new S3Backend(stack, {
   bucket: 'my-terraform-state',
-  key: 'dns/prod.tfstate',
+  key: 'dns/eks.tfstate',
   region: 'us-east-1',
-});
+}).addOverride('use_lockfile', true);
 new AwsProvider(stack, 'aws', { region: 'us-east-1' });
 
 // A cluster from the console or eksctl has the add-on already. If `aws eks list-addons` shows no

@@ -12,11 +12,12 @@ import { ingressService, layout } from './layout';
 const app = new App();
 const stack = new TerraformStack(app, 'dns');
 // Name a bucket of yours. Without a backend, the state would be lost with the checkout.
+// The key is this project's alone, as `cluster-dns init` makes it. The lock needs Terraform 1.10.
 new S3Backend(stack, {
   bucket: 'my-terraform-state',
-  key: 'dns/prod.tfstate',
+  key: 'dns/one-pipeline.tfstate',
   region: 'us-east-1',
-});
+}).addOverride('use_lockfile', true);
 new AwsProvider(stack, 'aws', { region: 'us-east-1' });
 new KubernetesProvider(stack, 'kubernetes', {
   configPath: process.env.KUBECONFIG ?? '~/.kube/config',

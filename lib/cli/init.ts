@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
@@ -48,7 +49,14 @@ function manifestOf(template: string): Manifest {
 }
 
 function projectFiles(template: string, target: string): Map<string, string> {
-  const files = new Map(filesIn(join(TEMPLATES, template), ''));
+  // Two projects with one state would destroy each other's records.
+  const stateKey = `dns/${template}-${randomBytes(4).toString('hex')}.tfstate`;
+  const files = new Map(
+    filesIn(join(TEMPLATES, template), '').map(([path, text]) => [
+      path,
+      text.replace(`dns/${template}.tfstate`, stateKey),
+    ]),
+  );
   const manifest = manifestOf(template);
   const { spec, isFolder } = originOf(PACKAGE, target);
   const dependencies = { ...manifest.dependencies, 'cluster-dns': spec };
