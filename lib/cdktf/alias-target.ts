@@ -1,7 +1,7 @@
 import { DataAwsElb } from '@cdktf/provider-aws/lib/data-aws-elb';
 import { DataAwsLb } from '@cdktf/provider-aws/lib/data-aws-lb';
 import { DataAwsResourcegroupstaggingapiResources } from '@cdktf/provider-aws/lib/data-aws-resourcegroupstaggingapi-resources';
-import { type IResolvable, type Precondition, TerraformLocal, Token } from 'cdktf';
+import { type IResolvable, type Precondition, Token } from 'cdktf';
 import type { Construct } from 'constructs';
 import {
   BALANCER_LABELS,
@@ -16,7 +16,7 @@ import {
   type LoadBalancerLike,
 } from './endpoint-binding';
 import type { HostedZone } from './hosted-zone';
-import { addressOf, isDeferred, named } from './terraform';
+import { addLocal, addressOf, isDeferred, named } from './terraform';
 
 /** An endpoint in the stack. */
 export interface AliasTarget extends LoadBalancerLike, EndpointOptions {
@@ -34,8 +34,7 @@ export function addAliasTarget(
   name: string,
   endpoint: BoundEndpoint,
 ): AliasTarget {
-  const local: Local = (suffix, value) =>
-    `local.${named(new TerraformLocal(scope, `${id}__${suffix}`, value)).friendlyUniqueId}`;
+  const local: Local = (suffix, value) => addLocal(scope, `${id}__${suffix}`, value);
   if ('tags' in endpoint) {
     const { dnsName, zoneId } = lookUp(scope, id, name, endpoint);
     if (!endpoint.classic) return { ...endpoint, dnsName, zoneId };

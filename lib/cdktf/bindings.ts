@@ -18,9 +18,9 @@ export interface Route53Bindings {
    */
   readonly zones?: ZoneBindings;
   /**
-   * Names whose record sets exist. They are imported, so the plan shows each real change, and from
-   * then on they are owned and destroyed. A set that does not exist fails the plan.
-   * @default - none: a set that already exists fails the deploy and stays as it is
+   * Names whose record sets exist. They are imported, so the plan shows each real change. From
+   * then on a plan that would delete one fails. A set that does not exist fails the plan.
+   * @default - none: a set that already exists fails the plan
    */
   readonly importExisting?: readonly (string | SetSelector)[];
   /**
@@ -35,11 +35,17 @@ export interface Route53Bindings {
    */
   readonly unmanage?: boolean | readonly (string | SetSelector)[];
   /**
-   * Names whose existing record sets are overwritten, and from then on owned and destroyed. The
-   * plan does not show what they held, so prefer `importExisting`.
-   * @default - none: a set that already exists fails the deploy and stays as it is
+   * Names whose record sets are taken over if they exist, and created if not. From then on a plan
+   * that would delete one fails. The plan may not show what they held, so prefer `importExisting`.
+   * @default - none: a set that already exists fails the plan
    */
   readonly adopt?: readonly string[];
+  /**
+   * Sets that this stack did not create, and that a deploy may delete or hide all the same. They need
+   * not be in the layout. One that has left it needs its `setIdentifier` here, if it had its own.
+   * @default - none: such a plan fails
+   */
+  readonly expendable?: readonly (string | SetSelector)[];
   /**
    * The provider of every zone and lookup that names no other.
    * @default - the stack's default AWS provider
@@ -58,6 +64,7 @@ export const bindingEntries = {
     false,
   ),
   adopt: v.optional(s.list(s.recordName, { most: 50_000 }), []),
+  expendable: v.optional(selectorsSchema, []),
   provider: v.optional(providerSchema),
 };
 

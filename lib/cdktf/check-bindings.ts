@@ -119,7 +119,7 @@ function* contradictions(
   if (adopt.length === 0) return;
   yield findingOf(BINDING_WARNINGS.adoptOverwrites, {
     subject: 'adopt',
-    message: `the plan shows the sets of ${listed(adopt)} as new, and the deploy overwrites their TTLs, health checks and values unseen.`,
+    message: `every deploy overwrites whatever sets of ${listed(adopt)} it finds, and the plan may not show what they held.`,
     fix: 'Use importExisting, whose plan shows each change. Once they are deployed, remove adopt.',
   });
 }

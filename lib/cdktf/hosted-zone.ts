@@ -3,25 +3,49 @@ import { Route53Zone } from '@cdktf/provider-aws/lib/route53-zone';
 import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ZoneView } from '../model/route53';
-import { named } from './terraform';
+import { addLiveZone, type LiveZone } from './live-zone';
+import { addLocal, isDeferred, named } from './terraform';
 import type { BoundZone } from './zone-binding';
 
-/** A hosted zone in the stack. */
-export interface HostedZone {
+interface Place {
+  /** Starts the addresses of what belongs to the zone. */
+  readonly id: string;
+  readonly view: ZoneView;
   readonly name: string;
+}
+
+/** A hosted zone in the stack. */
+export interface HostedZone extends Place {
   readonly element: Route53Zone | DataAwsRoute53Zone;
   readonly zoneId: string;
   readonly provider?: TerraformProvider;
   /** What its records wait for. */
   readonly dependsOn: readonly ITerraformDependable[];
+  /** Adds the zone's listing, on first use. */
+  live(): LiveZone;
 }
 
-export function addHostedZone(
+export function addHostedZone(scope: Construct, place: Place, binding: BoundZone): HostedZone {
+  const { zoneId, provider } = binding;
+  const element = named(elementOf(scope, place, binding));
+  let live: LiveZone | undefined;
+  const zone: HostedZone = {
+    ...place,
+    element,
+    provider,
+    // Records take an id as given: one that is read late would make Terraform replace them.
+    zoneId: zoneId ?? element.zoneId,
+    dependsOn: zoneId === undefined ? [] : [element],
+    live: () => (live ??= addLiveZone(scope, place.id, zone.zoneId, provider)),
+  };
+  return zone;
+}
+
+function elementOf(
   scope: Construct,
-  id: string,
-  { view, name }: { readonly view: ZoneView; readonly name: string },
+  { id, view, name }: Place,
   { zoneId, vpcId, vpcs, tags, create, provider }: BoundZone,
-): HostedZone {
+): Route53Zone | DataAwsRoute53Zone {
   const privateZone = view === 'private';
   if (zoneId !== undefined) {
     // Given the wrong zone, the provider would append its name to each record's.
@@ -33,17 +57,22 @@ export function addHostedZone(
     };
     const lifecycle = { postcondition: [postcondition] };
     // Left out, privateZone would be null in the condition while the zone is yet to be created.
-    const element = named(
-      new DataAwsRoute53Zone(scope, id, { zoneId, privateZone, provider, lifecycle }),
-    );
-    // Records take the id as given: one that is read late would make Terraform replace them.
-    return { name, element, zoneId, provider, dependsOn: [element] };
+    return new DataAwsRoute53Zone(scope, id, { zoneId, privateZone, provider, lifecycle });
   }
-  const vpc = vpcs ? [...vpcs] : vpcId === undefined ? undefined : [{ vpcId }];
-  const element = named(
-    create
-      ? new Route53Zone(scope, id, { name, vpc, tags, provider })
-      : new DataAwsRoute53Zone(scope, id, { name, privateZone, vpcId, tags, provider }),
-  );
-  return { name, element, zoneId: element.zoneId, provider, dependsOn: [] };
+  if (create) {
+    const vpc = vpcs ? [...vpcs] : vpcId === undefined ? undefined : [{ vpcId }];
+    return new Route53Zone(scope, id, { name, vpc, tags, provider });
+  }
+  // A lookup that refers to a resource waits for any change to it, even of its tags. The zone's id
+  // is then unknown, and every record is replaced. Through a local value it waits for nothing.
+  let count = 0;
+  const settled = (value: string): string =>
+    isDeferred(value) ? `\${${addLocal(scope, `${id}__GIVEN_${++count}`, value)}}` : value;
+  return new DataAwsRoute53Zone(scope, id, {
+    name,
+    privateZone,
+    vpcId: vpcId && settled(vpcId),
+    tags: tags && Object.fromEntries(Object.entries(tags).map((tag) => tag.map(settled))),
+    provider,
+  });
 }

@@ -65,16 +65,20 @@ export function iamPolicy(sets: RecordSets, options: IamPolicyOptions, grant?: G
   const allow = (resource: string, more: readonly string[]): void =>
     void actions.set(resource, [...(actions.get(resource) ?? []), ...more]);
   const changes: IamStatement[] = [];
-  const written = groupBy(
-    [...sets.resources, ...sets.delegations, ...sets.leavingParents()],
-    (set) => key(set.view, set.zone),
+  const written = groupBy([...sets.managed, ...sets.leavingParents()], (set) =>
+    key(set.view, set.zone),
   );
+  const listed = new Set(sets.zonesInUse().map(([{ view, name }]) => key(view, name)));
 
   for (const view of ZONE_VIEWS) {
     for (const name of model.zones[view]) {
       const { zoneId, create, provider } = bindings.zones[view].get(name) ?? {};
       const records = written.get(key(view, name)) ?? [];
-      if (!isOurs(provider) || !(grant || create || records.length > 0)) continue;
+      if (
+        !isOurs(provider) ||
+        !(grant || create || records.length > 0 || listed.has(key(view, name)))
+      )
+        continue;
       const zone = arn(`hostedzone/${zoneId === undefined || isDeferred(zoneId) ? '*' : zoneId}`);
       allow(zone, route53('GetHostedZone', 'ListResourceRecordSets', 'ListTagsForResource'));
       allow(arn('change/*'), route53('GetChange'));

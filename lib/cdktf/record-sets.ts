@@ -1,8 +1,11 @@
 import type { Route53RecordConfig } from '@cdktf/provider-aws/lib/route53-record';
 import { TerraformStack } from 'cdktf';
 import type { Construct } from 'constructs';
-import { append } from '../base/collections';
+import { append, groupBy } from '../base/collections';
 import { type Route53Resource, route53Resources, zonesAbove } from '../compile/route53-records';
+import type { Grant } from '../model/grant';
+import type { LayoutModel } from '../model/layout-props';
+import type { View } from '../model/record';
 import { ZONE_VIEWS, type ZoneView } from '../model/route53';
 import { hostedZonesOf, type Route53Model } from '../plan/hosted-zones';
 import { createsCheck, type RecordSet } from '../plan/record-set';
@@ -11,8 +14,11 @@ import { addAliasTarget, type AliasTarget } from './alias-target';
 import type { Bindings } from './bindings';
 import { aliasTypes } from './endpoint-binding';
 import { addExistingValues, hasSeveralSpellings, type Spelling } from './existing-values';
+import { literal, stopOnDelete } from './fragment';
 import { addHealthCheck, CHECK_RESOURCES } from './health-check';
 import { addHostedZone, type HostedZone } from './hosted-zone';
+import { formOf } from './live-zone';
+import type { ManagedSet } from './managed-set';
 import { aliasConfig, routingConfig, valuesConfig } from './record-config';
 import { RecordResource } from './record-resource';
 import { anyOf, type Selectable } from './set-selector';
@@ -26,12 +32,29 @@ const ZONE = 'aws_route53_zone';
 
 type InZone = Pick<RecordSet, 'view' | 'zone'>;
 
+/** Stands in for the plan's guard in a state that does not have it yet. */
+const ADOPTED = stopOnDelete(
+  'This set was adopted, so it is not deleted. To delete it, list it in expendable.',
+);
+
+/** What starts the addresses of zones and lookups, of which each construct has its own. */
+export function ownerOf(layout: string, grant?: Grant): string[] {
+  return grant ? [layout, 'team', grant.team] : [layout];
+}
+
 /** Adds the Terraform elements of checked records and bindings. */
 export class RecordSets {
   /** The sets that the stack manages. */
   readonly resources: readonly Route53Resource[];
-  /** The NS sets that lead to created zones. */
-  readonly delegations: { view: ZoneView; zone: string; name: string; type: 'NS' }[] = [];
+  /** The same, with the NS sets that lead to created zones. */
+  readonly managed: ManagedSet[] = [];
+  /** The sets that leave the state. */
+  readonly unmanaged: readonly Route53Resource[];
+  readonly owner: readonly string[];
+  readonly earlierOwners: readonly (readonly string[])[];
+  /** The zones that are given to teams, or for a team to other teams. */
+  readonly granted: readonly { zones: readonly string[]; views: readonly View[] }[];
+  readonly state: StateChanges;
   readonly records = new Map<string, RecordResource>();
   private readonly recordsByZone = new Map<string, RecordResource[]>();
   private readonly zones = new Map<string, HostedZone>();
@@ -40,16 +63,19 @@ export class RecordSets {
   private readonly healthChecks = new Map<string, string | undefined>();
   private readonly adopted: ReadonlySet<string>;
   private readonly isImported: (set: Selectable) => boolean;
-  private readonly state: StateChanges;
+  private readonly isExpendable: (set: Selectable) => boolean;
   private readonly stack: TerraformStack;
 
-  /** `owner` starts the addresses of zones and lookups, of which each construct has its own. */
   constructor(
-    private readonly scope: Construct,
-    private readonly owner: readonly string[],
-    readonly model: Route53Model,
+    readonly scope: Construct,
+    readonly model: Route53Model & Pick<LayoutModel, 'teams'>,
     readonly bindings: Bindings,
+    readonly grant?: Grant,
   ) {
+    this.owner = ownerOf(model.name, grant);
+    this.earlierOwners = bindings.renamedFrom ? [ownerOf(bindings.renamedFrom, grant)] : [];
+    this.granted = grant ? [{ zones: grant.excludedZones, views: grant.views }] : model.teams;
+    this.isExpendable = anyOf(bindings.expendable);
     this.stack = TerraformStack.of(scope);
     this.state = new StateChanges(scope);
     this.adopted = new Set(bindings.adopt);
@@ -62,8 +88,11 @@ export class RecordSets {
       mayBeInParent: (set) => this.takesOverFromParent(set) && !this.isImported(set),
     }).filter(({ endpoint, type }) => endpoint === undefined || typesOf(endpoint).includes(type));
     this.resources = all.filter((set) => !isUnmanaged(set));
+    this.unmanaged = all.filter(isUnmanaged);
     const created = ZONE_VIEWS.flatMap((view) =>
-      [...bindings.zones[view]].flatMap(([zone, { create }]) => (create ? { view, zone } : [])),
+      [...bindings.zones[view]].flatMap(([zone, { create }]) =>
+        create === undefined ? [] : { view, zone },
+      ),
     );
     // Deeper zones go first, because a delegation waits for every set of its zone.
     const steps = [...this.resources, ...created].sort((a, b) => b.zone.length - a.zone.length);
@@ -71,7 +100,7 @@ export class RecordSets {
       if ('id' in step) this.add(step);
       else this.create(step.view, step.zone);
     }
-    for (const set of all.filter(isUnmanaged)) this.forget(set);
+    for (const set of this.unmanaged) this.forget(set);
   }
 
   /** Zones are added on first use, so that one with no record needs no access. */
@@ -79,15 +108,33 @@ export class RecordSets {
     return remembered(this.zones, `${view} ${name}`, () => {
       const binding = this.bindings.zones[view].get(name);
       const provider = binding?.provider ?? this.bindings.provider;
-      const create = binding?.create && this.bindings.unmanage !== true;
+      const create = this.creates({ view, zone: name });
       const id = terraformName(...this.owner, view, name);
-      return addHostedZone(this.scope, id, { view, name }, { ...binding, create, provider });
+      return addHostedZone(this.scope, { id, view, name }, { ...binding, create, provider });
     });
+  }
+
+  /** The zones that have sets of the stack or lose names to a zone that it creates, with those sets. */
+  zonesInUse(): [HostedZone, readonly ManagedSet[]][] {
+    const parents = this.model.zones.private
+      .filter((zone) => this.creates({ view: 'private', zone }))
+      .flatMap((zone) => zonesAbove(this.model, 'private', zone).slice(0, 1));
+    return [
+      ...new Map<HostedZone, readonly ManagedSet[]>([
+        ...parents.map((zone) => [this.zone('private', zone), []] as const),
+        ...groupBy(this.managed, ({ view, zone }) => this.zone(view, zone)),
+      ]),
+    ];
+  }
+
+  /** Whether the stack creates a zone. */
+  creates({ view, zone }: InZone): boolean {
+    return this.bindings.zones[view].get(zone)?.create === true && this.bindings.unmanage !== true;
   }
 
   /** The sets that a deploy may delete from a zone above their own. */
   leavingParents(): Pick<RecordSet, 'view' | 'zone' | 'name' | 'type'>[] {
-    return [...this.resources, ...this.delegations]
+    return this.managed
       .filter((set) => this.takesOverFromParent(set))
       .flatMap(({ view, zone, name, type }) =>
         zonesAbove(this.model, view, zone).map((above) => ({ view, zone: above, name, type })),
@@ -126,41 +173,51 @@ export class RecordSets {
         ? valuesConfig(set, spelling)
         : aliasConfig(set, this.target(endpoint), zone);
     const earlier = after === undefined ? undefined : this.records.get(after);
-    this.write(set, id, set.movedFrom, {
+    const isAdopted = this.adopted.has(name);
+    const takenBy = isImported ? 'importExisting' : isAdopted ? 'adopt' : undefined;
+    this.write({ ...set, takenBy }, set.movedFrom, {
       ...answer,
       ...routingConfig(set),
       healthCheckId: createsCheck(set) ? this.healthCheck(set) : routing?.healthCheck?.id,
-      allowOverwrite: this.adopted.has(name) || undefined,
+      allowOverwrite: isAdopted || undefined,
       dependsOn: earlier && [earlier],
     });
-    if (!isImported) return;
+    if (takenBy === undefined || this.creates(set)) return;
     const parts = [zone.zoneId, name, type, ...(routing ? [asText(routing.setIdentifier)] : [])];
-    this.state.import(RECORD, id, parts.join('_'));
+    // An adoption is an import too: an interrupted creation is tainted, and then deleted.
+    const exists = `contains(try(${zone.live().forms}[${literal(name)}][*].key, []), ${literal(formOf(set).key)})`;
+    this.state.import(RECORD, id, parts.join('_'), isImported ? undefined : exists);
   }
 
   private write(
-    set: Pick<RecordSet, 'view' | 'zone' | 'name' | 'type'>,
-    id: string,
+    set: ManagedSet,
     movedFrom: readonly string[],
     config: Partial<Route53RecordConfig>,
   ): void {
-    const { view, name, type } = set;
+    const { id, view, name, type } = set;
+    const takenBy = this.isExpendable(set) ? undefined : set.takenBy;
     const { zoneId, provider, dependsOn } = this.zone(view, set.zone);
     claimAddress(this.stack, id, { subject: name, fix: 'Keep the record in one of them.' });
     const delegated = type === 'NS' ? this.recordsByZone.get(`${view} ${name}`) : undefined;
     const waitsFor = [...dependsOn, ...(config.dependsOn ?? []), ...(delegated ?? [])];
+    const lifecycle = {
+      ...config.lifecycle,
+      // Terraform then keeps the set in the parent until this one and the delegation are written.
+      createBeforeDestroy: this.takesOverFromParent(set) || undefined,
+      // On an adopted set, its error would hide the one that says what to do about a taint.
+      preventDestroy: takenBy === 'importExisting' || undefined,
+    };
     const record = new RecordResource(this.scope, id, {
       ...config,
       zoneId,
       name,
       type,
       dependsOn: waitsFor.length > 0 ? waitsFor : undefined,
-      // Terraform then keeps the set in the parent until this one and the delegation are written.
-      lifecycle: this.takesOverFromParent(set)
-        ? { ...config.lifecycle, createBeforeDestroy: true }
-        : config.lifecycle,
+      lifecycle: Object.values(lifecycle).some(Boolean) ? lifecycle : undefined,
       provider,
     });
+    if (takenBy === 'adopt') record.addOverride('provisioner', ADOPTED);
+    this.managed.push(set);
     this.records.set(id, named(record));
     append(this.recordsByZone, `${view} ${set.zone}`, record);
     this.state.move(RECORD, id, movedFrom);
@@ -195,7 +252,7 @@ export class RecordSets {
 
   /** A created zone, with its NS set in the public zone above: without it, nobody finds the zone. */
   private create(view: ZoneView, name: string): void {
-    const { renamedFrom, unmanage } = this.bindings;
+    const { renamedFrom } = this.bindings;
     const earlier = renamedFrom === undefined ? [] : [renamedFrom];
     const zoneAt = (layout: string): string => terraformName(layout, view, name);
     const [zone, ...higher] = view === 'public' ? zonesAbove(this.model, view, name) : [];
@@ -203,19 +260,19 @@ export class RecordSets {
       [this.model.name, ...earlier].map((layout) =>
         addressOfSet({ view, name }, { layout, zone: holder }, 'NS'),
       );
-    if (unmanage === true) {
+    if (!this.creates({ view, zone: name })) {
       this.state.forget(ZONE, [this.model.name, ...earlier].map(zoneAt));
-      if (zone) this.state.forget(RECORD, nsIn(zone));
+      if (zone && !hostedZonesOf(this.model)[view].delegations.has(name))
+        this.state.forget(RECORD, nsIn(zone));
       return;
     }
     const records = this.zone(view, name).element.nameServers;
     this.state.move(ZONE, zoneAt(this.model.name), earlier.map(zoneAt));
     if (zone === undefined) return;
-    const set = { view, zone, name, type: 'NS' } as const;
-    this.delegations.push(set);
+    const set = { view, zone, name, type: 'NS', ttl: DELEGATION_TTL } as const;
     const holders = this.takesOverFromParent(set) ? [zone, ...higher] : [zone];
     const [id = '', ...movedFrom] = holders.flatMap(nsIn);
-    this.write(set, id, movedFrom, { ttl: DELEGATION_TTL, records });
+    this.write({ ...set, id }, movedFrom, { ttl: set.ttl, records });
   }
 }
 

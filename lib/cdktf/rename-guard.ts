@@ -3,6 +3,9 @@ import { terraformName } from '../plan/route53-addresses';
 
 const ID = 'cluster-dns-rename-guard';
 
+/** How many layouts may leave in the deploy that renames another, with the rename still seen. */
+const MOST_REMOVED = 3;
+
 const FIX =
   'If the layout was renamed, give its old name to the construct as renamedFrom. ' +
   'To replace it, remove it in a deploy of its own.';
@@ -28,7 +31,8 @@ export function guardAgainstRename(stack: TerraformStack, owner: Owner): void {
  * Each layout also has a marker, which moves with its records. A wrong `renamedFrom` moves nothing,
  * so the marker is new and lacks the stamp of the first deploy.
  *
- * The addresses have the number of layouts, so adding or removing one starts afresh.
+ * The addresses have the number of layouts, so adding or removing one starts afresh. The names from
+ * before that move to a resource of their own, which refuses to both lose one and gain one.
  */
 class RenameGuard extends TerraformElement {
   readonly owners = new Map<string, Owner>();
@@ -49,7 +53,27 @@ class RenameGuard extends TerraformElement {
         },
       },
     };
-    const moved: object[] = [];
+    const before = `dns__LAYOUTS_BEFORE__${titles.length}`;
+    const gained = `setsubtract(${JSON.stringify(titles)}, self.input)`;
+    resources[before] = {
+      input: titles,
+      lifecycle: {
+        ignore_changes: ['triggers_replace', ...(oldNames.length > 0 ? [] : ['input'])],
+        postcondition: check(
+          `length(${lost}) == 0 || length(${gained}) == 0`,
+          `\${join(" and ", ${lost})}`,
+        ),
+      },
+    };
+    const counts = Array.from({ length: titles.length + MOST_REMOVED }, (_, index) => index + 1);
+    const chain = [
+      before,
+      ...counts.filter((count) => count !== titles.length).map((count) => `dns__LAYOUTS__${count}`),
+    ];
+    const moved = chain.slice(1).map((from, index) => ({
+      from: `terraform_data.${from}`,
+      to: `terraform_data.${chain[index]}`,
+    }));
     for (const { what, layout, renamedFrom } of this.owners.values()) {
       const marker = (name: string): string => `${terraformName(name, what)}__OF_${titles.length}`;
       resources[marker(layout)] = {
@@ -63,14 +87,16 @@ class RenameGuard extends TerraformElement {
         },
       };
       if (renamedFrom === undefined) continue;
-      const [from, to] = [renamedFrom, layout].map((name) => `terraform_data.${marker(name)}`);
-      moved.push({ from, to });
+      moved.push({
+        from: `terraform_data.${marker(renamedFrom)}`,
+        to: `terraform_data.${marker(layout)}`,
+      });
     }
     return {
-      // An older Terraform has no `terraform_data`, and its own error would not name the cause.
-      terraform: { required_version: '>= 1.4' },
+      // An older Terraform has no `plantimestamp`, and its own error would not name the cause.
+      terraform: { required_version: '>= 1.5' },
       resource: { terraform_data: resources },
-      ...(moved.length > 0 && { moved }),
+      moved,
     };
   }
 }

@@ -14,8 +14,9 @@ import type { Route53Model } from '../plan/hosted-zones';
 import { terraformName } from '../plan/route53-addresses';
 import type { Bindings } from './bindings';
 import { checkBindings } from './check-bindings';
+import { guardPlan } from './guards';
 import { beyondGrant, iamPolicy, type IamPolicy, type IamPolicyOptions } from './iam-policy';
-import { RecordSets } from './record-sets';
+import { ownerOf, RecordSets } from './record-sets';
 import { guardAgainstRename } from './rename-guard';
 import { claimSets } from './shared-sets';
 import {
@@ -41,7 +42,7 @@ export interface RecordHandle extends ElementHandle {
 
 /** @internal */
 export interface Deployment {
-  readonly model: Route53Model & Pick<LayoutModel, 'acknowledge'>;
+  readonly model: Route53Model & Pick<LayoutModel, 'acknowledge' | 'teams'>;
   readonly bindings: Bindings;
   /** What is known about the records already. */
   readonly findings: readonly Finding[];
@@ -66,21 +67,21 @@ export abstract class Route53Construct extends Construct {
     const found = checkBindings(model, bindings);
     throwOnErrors([...deployment.findings, ...found]);
     const stack = stackOf(scope);
-    const ownerAt = (layout: string): string[] => (grant ? [layout, 'team', grant.team] : [layout]);
     const subject = grant ? `team ${quote(grant.team)}` : `layout ${quote(model.name)}`;
-    claimAddress(stack, terraformName(...ownerAt(model.name)), {
+    claimAddress(stack, terraformName(...ownerOf(model.name, grant)), {
       subject,
       fix: grant
         ? "Give all of the team's records to one Route53Records."
         : 'Give each layout a name of its own, or join them with layout.with.',
     });
     const { renamedFrom } = bindings;
-    if (renamedFrom) claimOldName(stack, terraformName(...ownerAt(renamedFrom)));
+    if (renamedFrom) claimOldName(stack, terraformName(...ownerOf(renamedFrom, grant)));
     requireRenameOfAll(stack, model.name, renamedFrom);
 
     super(scope, id);
     this.deployment = deployment;
-    this.sets = new RecordSets(this, ownerAt(model.name), model, bindings);
+    this.sets = new RecordSets(this, model, bindings, grant);
+    guardPlan(stack, this.sets);
     guardAgainstRename(stack, { what: 'records', layout: model.name, renamedFrom });
     found.push(...claimSets(stack, subject, this.sets));
     const warnings = [...deployment.findings, ...settle(found, model.acknowledge, 'Route53')];

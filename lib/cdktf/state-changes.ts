@@ -1,5 +1,11 @@
 import { TerraformElement } from 'cdktf';
 import type { Construct } from 'constructs';
+import { stopOnDelete } from './fragment';
+
+/** `terraform destroy` ignores `destroy = false`, and no plan can tell that it is a destroy. */
+const NOT_YET_FORGOTTEN = stopOnDelete(
+  'This was to stay in Route53 and is still in the state, so it is not deleted. Deploy once, and then destroy.',
+);
 
 /** Terraform's `moved`, `import` and `removed` blocks: changes to the state, and to nothing in AWS. */
 export class StateChanges extends TerraformElement {
@@ -26,15 +32,20 @@ export class StateChanges extends TerraformElement {
     }
   }
 
-  /** Does nothing once the state has the resource. */
-  import(type: string, id: string, awsId: string): void {
-    this.blocks.import.push({ to: `${type}.${id}`, id: awsId });
+  /** Does nothing once the state has the resource, or while the expression `when` is false. */
+  import(type: string, id: string, awsId: string, when?: string): void {
+    const condition = when && { for_each: `\${toset(${when} ? ["it"] : [])}` };
+    this.blocks.import.push({ to: `${type}.${id}`, id: awsId, ...condition });
   }
 
   /** @see https://developer.hashicorp.com/terraform/language/block/removed */
   forget(type: string, ids: readonly string[]): void {
     for (const id of ids) {
-      this.blocks.removed.push({ from: `${type}.${id}`, lifecycle: { destroy: false } });
+      this.blocks.removed.push({
+        from: `${type}.${id}`,
+        lifecycle: { destroy: false },
+        provisioner: NOT_YET_FORGOTTEN,
+      });
     }
   }
 

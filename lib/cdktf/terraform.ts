@@ -2,6 +2,7 @@ import {
   App,
   type TerraformDataSource,
   type TerraformElement,
+  TerraformLocal,
   TerraformProvider,
   TerraformResource,
   TerraformStack,
@@ -50,6 +51,11 @@ export function isDeferred(value: string): boolean {
 export function named<T extends TerraformElement>(element: T): T {
   element.overrideLogicalId(element.node.id);
   return element;
+}
+
+/** Adds a local value, and returns how an expression refers to it. It may hold tokens. */
+export function addLocal(scope: Construct, id: string, value: unknown): string {
+  return `local.${named(new TerraformLocal(scope, id, value)).friendlyUniqueId}`;
 }
 
 /** How an expression refers to an element of the same stack. */

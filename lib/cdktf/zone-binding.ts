@@ -43,7 +43,8 @@ export interface ZoneBinding {
   readonly tags?: Readonly<Record<string, string>>;
   /**
    * Creates the zone. A public one is delegated from the layout's zone above it, if there is one.
-   * @default false
+   * `false` lets go of a zone that was created: it stays in Route53 with its delegation.
+   * @default - the zone exists. If this stack created it, the plan fails
    */
   readonly create?: boolean;
   /**

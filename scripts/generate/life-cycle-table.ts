@@ -41,6 +41,7 @@ const TABLED: Record<string, Shape> = {
   CNAME: [{ public: host }],
   alias: [{ public: alias }],
   'own id': [{ public: one, routing: { weight: 5, setIdentifier: 'own' } }],
+  'other id': [{ public: one, routing: { weight: 5, setIdentifier: 'other' } }],
   ...Object.fromEntries(routed('', {})),
 };
 

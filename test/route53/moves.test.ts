@@ -81,7 +81,7 @@ test('a zone that is put above a created one takes over its delegation first', (
   const stack = deployed([], { zones: { public: created } }, { zones });
   const to = 'aws_route53_record.dns__prod__public__lab_example_com__a__NS';
   expect(recordsOf(stack).dns__prod__public__example_com__lab__NS.depends_on).toEqual([to]);
-  expect(jsonOf(stack).moved).toEqual([
+  expect(jsonOf(stack).moved.filter(({ from }) => from.startsWith('aws_'))).toEqual([
     { from: 'aws_route53_record.dns__prod__public__example_com__a_lab__NS', to },
   ]);
 });

@@ -13,7 +13,7 @@ export const BINDING_WARNINGS = {
     id: 'adopt-overwrites',
     severity: 'warning',
     stage: 'Route53',
-    summary: '`adopt` overwrites record sets, and the plan does not show what they held.',
+    summary: '`adopt` overwrites record sets, and the plan may not show what they held.',
   },
   addonOverwrites: {
     id: 'addon-adopt-overwrites',

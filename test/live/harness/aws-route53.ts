@@ -1,6 +1,7 @@
 import { createServer, type IncomingMessage, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
+import { isAnswered, type Zone } from './aws-answers';
 import {
   applyChange,
   plainName,
@@ -26,6 +27,11 @@ export interface Route53Proxy {
   readonly batches: readonly Batch[];
   /** The health checks that were deleted while a set used them. Route53 allows it, and warns. */
   readonly deletedInUse: readonly string[];
+  /**
+   * Asks questions such as `www.example.com A` now and after every request, as a resolver that
+   * starts at this zone. The set that is returned gains each one that goes unanswered.
+   */
+  watch(zoneId: string, questions: readonly string[]): ReadonlySet<string>;
   close(): void;
 }
 
@@ -33,11 +39,6 @@ interface Reply {
   readonly status: number;
   readonly headers?: IncomingMessage['headers'];
   readonly body: string | Buffer;
-}
-
-interface Zone {
-  readonly name: string;
-  readonly sets: Map<string, StoredSet[]>;
 }
 
 const xmlReply = (root: string, inner: string, status = 200): Reply => ({
@@ -69,6 +70,7 @@ export async function startRoute53Proxy(
   const [batches, deletedInUse] = [[] as Batch[], [] as string[]];
   const zoneReplies = new Map<string, Reply>();
   const batchReplies = new Map<string, Reply>();
+  const watchers: (() => void)[] = [];
   const probesAddress = new Map<string, boolean>();
 
   const forward = (from: IncomingMessage, method: string, path: string, body?: Buffer) =>
@@ -93,7 +95,8 @@ export async function startRoute53Proxy(
       const listing = String((await forward(from, 'GET', `${path}/rrset`)).body);
       const own = textsOf(listing, 'ResourceRecordSet').map(readSet);
       const name = plainName(textOf(String(reply.body), 'Name'));
-      if (!zones.has(id)) zones.set(id, { name, sets: new Map([[name, own]]) });
+      const isPrivate = textOf(String(reply.body), 'PrivateZone')?.toLowerCase() === 'true';
+      if (!zones.has(id)) zones.set(id, { name, isPrivate, sets: new Map([[name, own]]) });
     }
     zoneReplies.set(key, reply);
     return reply;
@@ -170,6 +173,7 @@ export async function startRoute53Proxy(
       if (method === 'DELETE' && zones.has(id) && allSets(zones.get(id)).length > 2) {
         return refused('HostedZoneNotEmpty', 'The hosted zone contains other record sets.');
       }
+      if (method === 'DELETE') zones.delete(id);
       return forward(from, method, url, body).finally(() => zoneReplies.clear());
     }
     if (kind === 'healthcheck' && method === 'DELETE') {
@@ -192,6 +196,7 @@ export async function startRoute53Proxy(
   const server = createServer((from, to) => {
     buffer(from)
       .then((body) => answer(from, body))
+      .finally(() => watchers.forEach((ask) => ask()))
       .catch((error: Error) => refused('ProxyFailure', error.message))
       .then(({ status, headers, body }: Reply) => to.writeHead(status, headers).end(body));
   });
@@ -201,6 +206,19 @@ export async function startRoute53Proxy(
     endpoint: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     batches,
     deletedInUse,
+    watch(zoneId, questions) {
+      const unanswered = new Set<string>();
+      const ask = (): void => {
+        for (const question of questions) {
+          const [name, type] = question.split(' ');
+          if (!isAnswered([...zones.values()], zones.get(zoneId), name, type))
+            unanswered.add(question);
+        }
+      };
+      ask();
+      watchers.push(ask);
+      return unanswered;
+    },
     close: () => server.close().closeAllConnections(),
   };
 }

@@ -61,7 +61,8 @@ export async function lifeCycle(aws: Aws) {
     { name: '*.both.example.com', public: ingress, routing: { weight: 9 } },
     { name: '_sip._tcp.example.com', public: Target.srv({ host: 'sip.example.net', port: 5060 }) },
     { name: 'key._domainkey.example.com', public: Target.text(text) },
-    { name: 'docs.example.com', public: Target.hostname('pages.example.net'), ttl: 60 },
+    { name: 'docs.example.com', public: Target.addresses('192.0.2.3'), ttl: 60 },
+    { name: 'blog.example.com', public: Target.hostname('pages.example.net') },
     { name: 'www.example.com', public: Target.addresses(['192.0.2.2', '192.0.2.1']) },
     { name: 'db.example.com', private: Target.addresses('fd00::1') },
   ];
@@ -83,6 +84,7 @@ export async function lifeCycle(aws: Aws) {
   };
   const constant = [
     '_sip._tcp.example.com SRV 300 0 0 5060 sip.example.net',
+    'blog.example.com CNAME 300 pages.example.net',
     'example.com CAA 300 0 issue "letsencrypt.org"',
     'example.com MX 300 10 mail.example.net',
     'example.com TXT 300 "v=spf1 exists:%{i}.example.net -all"',
@@ -97,7 +99,7 @@ export async function lifeCycle(aws: Aws) {
       `*.apps.example.com A ${toBlue}`,
       `*.both.example.com A blue=9 ${toBlue}`,
       `example.com A ${toBlue}`,
-      'docs.example.com CNAME 60 pages.example.net',
+      'docs.example.com A 60 192.0.2.3',
       'www.example.com A 300 192.0.2.1, 192.0.2.2',
     ],
     [`*.apps.example.com A ${toBlue}`, db],
@@ -114,7 +116,7 @@ export async function lifeCycle(aws: Aws) {
   await aws.tofu(copy, ['init']);
   expect((await aws.tofu(copy, ['plan'])).stdout).toContain('No changes.');
 
-  // Another balancer, a CNAME turned into an alias, and a plain set into a weighted one.
+  // Another balancer, an address turned into an alias, and a plain set into a weighted one.
   const changes = {
     'docs.example.com': { public: ingress },
     'www.example.com': { routing: { weight: 5 } },
@@ -122,12 +124,11 @@ export async function lifeCycle(aws: Aws) {
   const second = first.map((record) => ({ ...record, ...changes[record.name] }));
   await synth(second, green);
   expect(await project.apply()).toEqual([
-    // The provider cannot change a type in place.
-    'replace dns__blue__public__example_com__docs__HOST',
     'update dns__blue__private__example_com__STAR_apps__HOST',
     'update dns__blue__public__example_com__HOST',
     'update dns__blue__public__example_com__STAR_apps__HOST',
     'update dns__blue__public__example_com__STAR_both__HOST',
+    'update dns__blue__public__example_com__docs__HOST',
     'update dns__blue__public__example_com__www__HOST',
   ]);
   const changed = [
@@ -169,7 +170,7 @@ export async function adoption(aws: Aws) {
     });
 
   await synth('192.0.2.1');
-  expect(await project.refusal(['apply', '-auto-approve'])).toContain('but it already exists');
+  expect(await project.refusal()).toContain('A set of shop.example.net already exists');
 
   await synth('192.0.2.1', ['SHOP.example.net.']);
   await project.apply();

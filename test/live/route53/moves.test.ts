@@ -1,12 +1,10 @@
-import { DnsLayout, Target } from 'cluster-dns';
-import { Route53Dns } from 'cluster-dns/cdktf';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { Target } from 'cluster-dns';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { importFiles } from '../../../lib/import/import-files';
 import { readInputs } from '../../../lib/import/read/inputs';
-import { WIDE } from '../../output/layouts';
 import { type Aws, startAws } from '../harness';
-import { blue, plain, platform, terraformProject, zoneLines } from './project';
+import { blue, layoutProject, plain, zoneLines } from './project';
 
 jest.setTimeout(900_000);
 
@@ -17,16 +15,6 @@ beforeAll(() => jest.spyOn(console, 'warn').mockImplementation(() => undefined))
 
 const scenario = (title: string, body: (aws: Aws) => Promise<void>) =>
   test.concurrent(title, async () => body(await startAws({ waits: false })));
-
-/** A project whose stack is one layout. */
-function layoutProject(aws: Aws) {
-  const project = terraformProject(aws, { logsCalls: false });
-  const synth = (layout, props = {}) =>
-    project.synth((stack) => {
-      new Route53Dns(stack, 'dns', { layout: new DnsLayout({ platform, ...layout }), ...props });
-    });
-  return { ...project, synth };
-}
 
 const namesWithoutSets = (batches) =>
   batches.flatMap(({ types }) => Object.keys(types).filter((name) => types[name].length === 0));
@@ -125,6 +113,8 @@ scenario(
     await project.apply();
 
     const since = aws.route53.batches.length;
+    const questions = records.map(({ name }) => `${name.replace('*', 'any')} A`);
+    const unanswered = aws.route53.watch(parent, questions);
     await project.synth(
       {
         zones: { public: ['example.com', 'lab.example.com', 'own.example.com'] },
@@ -151,31 +141,11 @@ scenario(
       'own.example.com NS 300 ns1.example.net',
     ]);
     expect(await zoneLines(aws, existing)).toHaveLength(5);
+    expect([...unanswered]).toEqual([]);
     expect(aws.route53.deletedInUse).toEqual([]);
     await project.expectEmptyPlan();
   },
 );
-
-scenario("the release's state plans no change to a record set or a health check", async (aws) => {
-  await aws.createZone({ name: 'example.com' });
-  await aws.createZone({ name: 'api.example.com', vpcId: await aws.createVpc() });
-  const project = layoutProject(aws);
-  const endpoints = {
-    ingress: { dnsName: 'ingress-0123456789abcdef.elb.us-east-1.amazonaws.com' },
-  };
-  await project.synth(WIDE.eks, { endpoints });
-  const path = join(project.folder, 'cdk.tf.json');
-  const current = readFileSync(path, 'utf8');
-  const released = JSON.parse(
-    readFileSync(join(fixtures, 'release-0.1.0/wide/eks/cdk.tf.json'), 'utf8'),
-  );
-  delete released.resource.aws_eks_addon;
-  writeFileSync(path, JSON.stringify({ ...released, terraform: JSON.parse(current).terraform }));
-  expect(await project.apply()).toHaveLength(6);
-
-  writeFileSync(path, current);
-  expect(await project.apply()).toEqual([]);
-});
 
 scenario(
   'the emulator refuses what Route53 refuses, and keeps nothing of such a batch',

@@ -1,6 +1,6 @@
-import { adviceFor, SHAPES } from '../../../scripts/generate/life-cycle-table';
+import { adviceFor } from '../../../scripts/generate/life-cycle-table';
 import { type Aws, startAws } from '../harness';
-import { changePairs, droppedNames, PAIRS, pairsProject } from './pairs';
+import { changePairs, PAIRS } from './pairs';
 
 jest.setTimeout(900_000);
 
@@ -18,7 +18,7 @@ const needsTypeChange = PAIRS.filter(
 );
 
 test.concurrent.each(PARTS)(
-  'each shape becomes each other, and its name always answers: part %i',
+  'each shape becomes each other and always answers, or the plan fails until the steps are taken: part %i',
   (part) =>
     changePairs(
       aws,
@@ -28,19 +28,4 @@ test.concurrent.each(PARTS)(
 
 test.concurrent('a provider that changes a type in one batch needs one deploy for that', () =>
   changePairs(aws, needsTypeChange, '5.99.1'),
-);
-
-test.concurrent(
-  'without the steps, a change of type drops the name, and then recovers',
-  async () => {
-    const plain = [SHAPES.A, SHAPES.AAAA, SHAPES.CNAME, SHAPES.alias];
-    const pairs = needsTypeChange.filter(
-      ({ from, to }) => plain.includes(from) && plain.includes(to),
-    );
-    const { project, deploy, batches } = await pairsProject(aws, pairs);
-    await deploy(({ to }) => to);
-    expect(pairs.length).toBeGreaterThan(6);
-    expect(droppedNames(batches(), pairs)).toEqual(pairs.map(({ name }) => name).sort());
-    await project.expectEmptyPlan();
-  },
 );

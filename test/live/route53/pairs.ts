@@ -88,7 +88,7 @@ const families = (types: readonly string[]) =>
   types.flatMap((type) => (type === 'CNAME' ? ['A', 'AAAA'] : type));
 
 /** The names that, after some batch, had no answer, or none of a family that both shapes answer. */
-export function droppedNames(batches: readonly Batch[], pairs: readonly Pair[]): string[] {
+function droppedNames(batches: readonly Batch[], pairs: readonly Pair[]): string[] {
   const byName = new Map(pairs.map((pair) => [pair.name, pair]));
   const states = batches.flatMap(({ types }) => Object.entries(types));
   const dropped = states.filter(([name, types]) => {
@@ -111,10 +111,10 @@ const layoutOf = (pairs: readonly Pair[], shapeOf: (pair: Pair) => Shape) =>
     ),
   });
 
-export async function pairsProject(aws: Aws, pairs: readonly Pair[], provider?: string) {
+async function pairsProject(aws: Aws, pairs: readonly Pair[], provider?: string) {
   const zoneId = await aws.createZone({ name: 'example.com' });
   const project = terraformProject(aws, { logsCalls: false, bucket: 'state' });
-  const deploy = async (shapeOf: (pair: Pair) => Shape, adopt?: string[]) => {
+  const synth = async (shapeOf: (pair: Pair) => Shape, adopt?: string[]) => {
     const layout = layoutOf(pairs, shapeOf);
     const hasAlias = pairs.some((pair) => setsOf(shapeOf(pair)).some(({ endpoint }) => endpoint));
     await project.synth((stack) => {
@@ -123,12 +123,12 @@ export async function pairsProject(aws: Aws, pairs: readonly Pair[], provider?: 
       const zones = { public: { 'example.com': { zoneId } } };
       new Route53Dns(stack, 'dns', { layout, endpoints, zones, adopt });
     });
-    await project.apply();
   };
+  const deploy = (...args: Parameters<typeof synth>) => synth(...args).then(() => project.apply());
   await deploy(({ from }) => from);
   const since = aws.route53.batches.length;
   const batches = () => aws.route53.batches.slice(since).filter((batch) => batch.zoneId === zoneId);
-  return { zoneId, project, deploy, batches };
+  return { zoneId, project, synth, deploy, batches };
 }
 
 /** Takes every pair from its first shape to its second: in one deploy, or as `diff` advises. */
@@ -147,7 +147,14 @@ export async function changePairs(aws: Aws, pairs: readonly Pair[], provider?: s
       .sort(),
   );
 
-  const { zoneId, project, deploy, batches } = await pairsProject(aws, pairs, provider);
+  const { zoneId, project, synth, deploy, batches } = await pairsProject(aws, pairs, provider);
+  const unsafe = pairs.filter(adviceOf).map(({ name }) => name);
+  if (unsafe.length > 0) {
+    await synth(({ to }) => to);
+    const named = (await project.refusal()).match(/[\w-]+\.to\.[\w-]+\.example\.com/g);
+    expect([...new Set(named)].sort()).toEqual(unsafe.sort());
+  }
+
   const byHand = pairs.filter((pair) => adviceOf(pair)?.kind === 'one-batch');
   const held = await aws.recordSets(zoneId);
   const Changes = byHand.flatMap(({ name, to }) => [

@@ -1,6 +1,7 @@
 import { AwsProvider } from '@cdktf/provider-aws/lib/provider';
 import { App, S3Backend, TerraformStack, TerraformVariable } from 'cdktf';
-import { Platform } from 'cluster-dns';
+import { DnsLayout, Platform } from 'cluster-dns';
+import { Route53Dns } from 'cluster-dns/cdktf';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { type Aws, type RunOptions, scratchFolder } from '../harness';
@@ -80,6 +81,18 @@ export function terraformProject(aws: Aws, { logsCalls = true, bucket = '' } = {
       return [...new Set(calls)].filter((call) => !/^(STS|IAM):/.test(call)).sort();
     },
   };
+}
+
+/** A project whose stack is one layout, and whatever `more` adds. Props may be made from the stack. */
+export function layoutProject(aws: Aws, bucket = '') {
+  const project = terraformProject(aws, { logsCalls: false, bucket });
+  const synth = (layout, props = {}, more?: (stack: TerraformStack) => void) =>
+    project.synth((stack) => {
+      const given = typeof props === 'function' ? props(stack) : props;
+      new Route53Dns(stack, 'dns', { layout: new DnsLayout({ platform, ...layout }), ...given });
+      more?.(stack);
+    });
+  return { ...project, synth, synthStack: project.synth };
 }
 
 const IAM_PREFIXES: Record<string, string> = {

@@ -1,0 +1,57 @@
+import { literal } from './fragment';
+
+// A plan cannot ask what its state holds. These are the three ways in which it can tell.
+
+/**
+ * The type and identifier of the set that the state has for a record, as in `A` or `A_blue`. It is
+ * empty if the plan creates or replaces the record, and never so once that is applied.
+ *
+ * The provider fills in an unset flag when it reads a set, so only a set that is yet to be created
+ * has null there. The id stays the old one until the apply.
+ */
+export function heldAs(id: string): string {
+  const record = `aws_route53_record.${id}`;
+  return `${record}.multivalue_answer_routing_policy == null ? "" : replace(${record}.id, "/^[^_]+_[^A-Z]*_/", "")`;
+}
+
+/** Whether the plan creates an `aws_route53_zone`, by the same sign. */
+export function isNewZone(address: string): string {
+  return `${address}.delegation_set_id == null`;
+}
+
+/**
+ * A `terraform_data` whose `input` is the map `written`, and what the last deploy left under the
+ * keys in `read`. Terraform compares the whole map for each of those, so keep one of the two small.
+ */
+export function memory(
+  written: Iterable<readonly [string, string]>,
+  read: Iterable<string>,
+): object {
+  // Terraform ignores single keys only in a map, whose type needs an element.
+  const map = new Map([['', ''], ...written]);
+  const ignored = [...new Set(read)].filter((key) => !map.has(key));
+  return {
+    input: `\${tomap(${literal(Object.fromEntries(map))})}`,
+    ...(ignored.length > 0 && {
+      lifecycle: { ignore_changes: ignored.map((key) => `input[${literal(key)}]`) },
+    }),
+  };
+}
+
+const STAMPS = 'dns__FIRST_PLANNED';
+
+/** The resource that keeps when each key was first planned. */
+export function stamps(keys: Iterable<string>): object {
+  return {
+    [STAMPS]: {
+      for_each: `\${toset(${literal([...new Set(keys)])})}`,
+      input: '${plantimestamp()}',
+      lifecycle: { ignore_changes: ['input'] },
+    },
+  };
+}
+
+/** Whether an earlier deploy had a key of `stamps`, which is given as an expression. */
+export function isOld(key: string): string {
+  return `terraform_data.${STAMPS}[${key}].input != plantimestamp()`;
+}

@@ -1,0 +1,198 @@
+import { DataAwsRoute53Zone } from '@cdktf/provider-aws/lib/data-aws-route53-zone';
+import { Vpc } from '@cdktf/provider-aws/lib/vpc';
+import { DnsLayout, Target } from 'cluster-dns';
+import { Route53Records } from 'cluster-dns/cdktf';
+import type { Aws } from '../harness';
+import { layoutProject, plain, platform, zoneLines } from './project';
+
+const address = Target.addresses('93.184.216.1');
+const record = (label: string, more = {}) => ({
+  name: `${label}.example.com`,
+  public: address,
+  ...more,
+});
+const theirs = (label: string, type = 'A', value = '192.0.2.9') =>
+  plain(`${label}.example.com`, type, value);
+
+/** A name's records before and after, what others have there, and what the plan must say. */
+const TRANSITIONS = {
+  "A to CNAME beside another's TXT": {
+    from: [record('text')],
+    to: [record('text', { public: Target.hostname('a.example.net') })],
+    others: [theirs('text', 'TXT', '"theirs"')],
+    says: /CNAME set of text.example.com beside its plain set TXT.{80,120}have it removed/,
+  },
+  "weighted to plain beside another cluster's": {
+    from: [record('both', { ttl: 60, routing: { weight: 1 } })],
+    to: [record('both')],
+    others: [{ ...theirs('both'), SetIdentifier: 'green', Weight: 1 }],
+    says: /plain A set of both.example.com beside its weighted set A_green/,
+  },
+  "weighted beside another's plain set": {
+    to: [record('late', { routing: { weight: 1 } })],
+    others: [theirs('late')],
+    says: /weighted A set of late.example.com beside its plain set A/,
+  },
+  'a name goes to a team': {
+    from: [record('cart.shop')],
+    says: /Handing shop.example.com to a team would delete the public sets.*unmanage/,
+  },
+  'a created zone loses create': {
+    from: [record('a.lab')],
+    to: [record('a.lab')],
+    says: /created the public zone lab.example.com.*create: false/,
+  },
+  'a zone is merged into its parent': {
+    from: [record('a.old')],
+    to: [record('a.old')],
+    says: /names of the public old.example.com zone move to the zone above/,
+  },
+  "a created zone hides another's set": {
+    from: [record('a.new')],
+    to: [record('a.new')],
+    others: [theirs('b.new'), theirs('c.new')],
+    says: /Splitting off new.example.com would hide the public set A of b.new.example.com/,
+  },
+  "a delegation hides another's set": {
+    to: [record('away', { public: Target.ns(['ns1.example.net']) })],
+    others: [theirs('*.away')],
+    says: /Splitting off away.example.com would hide the public set A of \*.away.example.com/,
+  },
+};
+
+export async function transitions(aws: Aws) {
+  const rows = Object.values(TRANSITIONS);
+  const recordsAt = (time: 'from' | 'to') => rows.flatMap((row) => row[time] ?? []);
+  const zoneId = await aws.createZone({ name: 'example.com' });
+  const others = rows.flatMap((row) => ('others' in row ? row.others : []));
+  await aws.createRecordSets(zoneId, others);
+  const create = { create: true };
+  const project = layoutProject(aws);
+  const before = {
+    zones: { public: ['example.com', 'lab.example.com', 'old.example.com'] },
+    records: recordsAt('from'),
+  };
+  const bindings = (lab) => ({
+    zones: { public: { 'lab.example.com': lab, 'old.example.com': create } },
+  });
+  await project.synth(before, bindings(create));
+  await project.apply();
+  const unanswered = aws.route53.watch(zoneId, [
+    ...before.records.map(({ name }) => `${name} A`),
+    ...others.map(({ Name, Type }) => `${Name.replace('*', 'any')} ${Type}`),
+  ]);
+
+  const teams = [{ name: 'shop', zones: ['shop.example.com'], views: ['public'] }];
+  await project.synth(
+    {
+      zones: { public: ['example.com', 'lab.example.com', 'new.example.com'] },
+      records: recordsAt('to'),
+      teams,
+    },
+    { zones: { public: { 'new.example.com': create } }, expendable: ['c.new.example.com'] },
+  );
+  const said = await project.refusal(['apply', '-auto-approve']);
+  const unrefused = Object.entries(TRANSITIONS).filter(([, { says }]) => !says.test(said));
+  expect(unrefused.map(([title]) => `${title}: ${said}`)).toEqual([]);
+  expect(said).not.toMatch(/\b[ac]\.new\.example\.com/);
+
+  // The steps that the errors give. Meanwhile a set that was deleted by hand is restored.
+  const lost = (await aws.recordSets(zoneId)).find(
+    ({ SetIdentifier }) => SetIdentifier === 'default',
+  );
+  await aws.call('route53', 'change_resource_record_sets', {
+    HostedZoneId: zoneId,
+    ChangeBatch: { Changes: [{ Action: 'DELETE', ResourceRecordSet: lost }] },
+  });
+  await project.synth(before, {
+    ...bindings({ create: false }),
+    unmanage: ['cart.shop.example.com'],
+  });
+  expect(await project.apply()).toContain('create dns__default__public__example_com__both__HOST');
+  const records = before.records.filter(({ name }) => !name.includes('shop'));
+  await project.synth({ ...before, records, teams }, bindings({}));
+  expect(await project.apply()).toEqual([]);
+  expect([...unanswered]).toEqual([]);
+}
+
+export async function privateZone(aws: Aws) {
+  const project = layoutProject(aws);
+  const vpcOf = (stack, team) =>
+    new Vpc(stack, 'vpc', { cidrBlock: '10.0.0.0/16', tags: { team } }).id;
+  await project.synthStack((stack) => void vpcOf(stack, 'a'));
+  await project.apply();
+  const { Vpcs } = await aws.call<{ Vpcs: { VpcId: string }[] }>('ec2', 'describe_vpcs', {
+    Filters: [{ Name: 'tag:team', Values: ['a'] }],
+  });
+  const zoneId = await aws.createZone({ name: 'example.com', vpcId: Vpcs[0].VpcId });
+  const layout = {
+    zones: { private: ['example.com'] },
+    records: [{ name: 'db.lab.example.com', private: address }],
+  };
+  const inVpc = (team) => (stack) => ({
+    zones: { private: { 'example.com': { vpcId: vpcOf(stack, team) } } },
+  });
+  await project.synth(layout, inVpc('a'));
+  await project.apply();
+  const unanswered = aws.route53.watch(zoneId, ['db.lab.example.com A']);
+
+  await project.synth(layout, inVpc('b'));
+  expect(await project.apply()).toEqual(['update vpc']);
+
+  // The user's own lookup does wait for the VPC.
+  await project.synth(layout, (stack) => {
+    const vpcId = vpcOf(stack, 'c');
+    const zone = new DataAwsRoute53Zone(stack, 'zone', {
+      name: 'example.com',
+      privateZone: true,
+      vpcId,
+    });
+    return { zones: { private: { 'example.com': zone } } };
+  });
+  expect(await project.refusal()).toContain('every set in it would be replaced');
+
+  await project.synth(
+    { ...layout, zones: { private: ['example.com', 'lab.example.com'] } },
+    (stack) => ({
+      zones: { private: { 'lab.example.com': { create: true, vpcId: vpcOf(stack, 'b') } } },
+    }),
+  );
+  expect(await project.refusal()).toContain('would hide the private set A of db.lab.example.com');
+  expect([...unanswered]).toEqual([]);
+}
+
+export async function teamUnderWildcard(aws: Aws) {
+  const zoneId = await aws.createZone({ name: 'example.com' });
+  await aws.createRecordSets(zoneId, [theirs('*'), theirs('old.pay')]);
+  const zones = ['shop', 'pay', 'cart'].map((label) => `${label}.example.com`);
+  const grant = new DnsLayout({
+    platform,
+    zones: { public: ['example.com'] },
+    teams: [{ name: 'shop', zones, views: ['public'] }],
+  }).team('shop');
+  const project = layoutProject(aws);
+  const synth = (...labels: string[]) =>
+    project.synthStack((stack) => {
+      new Route53Records(stack, 'dns', { grant, records: labels.map((label) => record(label)) });
+    });
+
+  await synth('shop', 'a.cart', 'new.pay');
+  const said = await project.refusal();
+  expect(
+    said.match(
+      /\S+ would stop the public wildcard \*\.example\.com from answering at and beneath \S+/g,
+    ),
+  ).toEqual([
+    expect.stringMatching(/^a\.cart\..* cart\.example\.com\.$/),
+    expect.stringMatching(/^shop\..* shop\.example\.com\.$/),
+  ]);
+
+  await synth('shop', '*.shop', 'new.pay');
+  await project.apply();
+  expect(await zoneLines(aws, zoneId)).toHaveLength(5);
+  // The wildcard never reached pay, which exists.
+  const questions = ['shop', 'any.shop', 'any.cart', 'any.pay'].map(
+    (label) => `${label}.example.com A`,
+  );
+  expect([...aws.route53.watch(zoneId, questions)]).toEqual(['any.pay.example.com A']);
+}
