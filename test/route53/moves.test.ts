@@ -203,3 +203,37 @@ test('the add-on is imported from its own region', () => {
   });
   expect(jsonOf(stack).import).toMatchObject([{ id: 'eu:coredns@eu-west-1' }]);
 });
+
+test('the policy may list a private zone that has no records, if a created one takes names from it', () => {
+  const zones = { private: ['example.com', 'lab.example.com'] };
+  const bound = {
+    'example.com': { zoneId: 'Z1' },
+    'lab.example.com': { create: true, vpcId: 'vpc-1' },
+  };
+  const dns = new Route53Dns(newStack(), 'dns', {
+    layout: layoutOf([], { zones }),
+    zones: { private: bound },
+  });
+  expect(
+    dns.iamPolicy().Statement.filter(({ Resource }) => Resource[0].endsWith('/Z1')),
+  ).toMatchObject([{ Action: expect.arrayContaining(['route53:ListResourceRecordSets']) }]);
+});
+
+test('create: false keeps a delegation that the layout now declares', () => {
+  const forgotten = (records) =>
+    jsonOf(
+      deployed(
+        records,
+        { zones: { public: { 'lab.example.com': { create: false } } } },
+        { zones: { public: ['example.com', 'lab.example.com'] } },
+      ),
+    ).removed.map(({ from }) => from);
+  const zone = 'aws_route53_zone.dns__prod__public__lab_example_com';
+  expect(forgotten([])).toEqual([
+    zone,
+    'aws_route53_record.dns__prod__public__example_com__lab__NS',
+  ]);
+  expect(forgotten([{ name: 'lab.example.com', public: Target.ns(['ns1.example.net']) }])).toEqual([
+    zone,
+  ]);
+});

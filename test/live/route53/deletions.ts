@@ -43,10 +43,8 @@ export async function takenOver(aws: Aws) {
   const unanswered = aws.route53.watch(zoneId, ['any.example.com A', 'api.example.com A']);
   const project = layoutProject(aws);
   await project.synth(layout, taking);
-  // An interrupted import taints nothing.
-  expect(await project.apply()).toEqual(
-    expect.not.arrayContaining(['create dns__prod__public__example_com__shop__HOST']),
-  );
+  // Only a creation is tainted when it is interrupted, so an adoption must be an update.
+  expect(await project.apply()).toContain('update dns__prod__public__example_com__shop__HOST');
 
   await project.synthStack(() => undefined);
   expect(await project.refusal()).toMatch(/shop\.example\.com[^]*restore_the_construct/);
@@ -89,10 +87,9 @@ export async function takenOver(aws: Aws) {
   expect([...unanswered]).toEqual([]);
 }
 
-export async function ownResource(aws: Aws, bucket = '') {
+export async function ownResource(aws: Aws) {
   const zoneId = await aws.createZone({ name: 'example.com' });
-  if (bucket) await aws.call('s3', 'create_bucket', { Bucket: bucket });
-  const project = layoutProject(aws, bucket);
+  const project = layoutProject(aws);
   const names = ['www', 'shop', 'docs'];
   await project.synthStack((stack) => {
     for (const name of names) {

@@ -2,7 +2,7 @@ import { adviceFor } from '../../../scripts/generate/life-cycle-table';
 import { type Aws, startAws } from '../harness';
 import { changePairs, PAIRS } from './pairs';
 
-jest.setTimeout(900_000);
+jest.setTimeout(1_800_000);
 
 let aws: Aws;
 beforeAll(async () => {

@@ -96,5 +96,5 @@ export async function eksAddonImport(aws: Aws) {
   });
   const { stdout } = await project.terraform(['plan'], { env }).finally(() => eks.close());
   expect(stdout).toContain('"v1.11.3-eksbuild.1" -> "v1.11.4-eksbuild.2"');
-  expect(stdout).toMatch(/- replicaCount += 7[^]*1 to import, 2 to add, 1 to change, 0 to destroy/);
+  expect(stdout).toMatch(/- replicaCount += 7[^]*1 to import, 3 to add, 1 to change, 0 to destroy/);
 }

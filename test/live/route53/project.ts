@@ -84,8 +84,8 @@ export function terraformProject(aws: Aws, { logsCalls = true, bucket = '' } = {
 }
 
 /** A project whose stack is one layout, and whatever `more` adds. Props may be made from the stack. */
-export function layoutProject(aws: Aws, bucket = '') {
-  const project = terraformProject(aws, { logsCalls: false, bucket });
+export function layoutProject(aws: Aws) {
+  const project = terraformProject(aws, { logsCalls: false });
   const synth = (layout, props = {}, more?: (stack: TerraformStack) => void) =>
     project.synth((stack) => {
       const given = typeof props === 'function' ? props(stack) : props;
