@@ -1,7 +1,6 @@
 import { groupBy } from '../base/collections';
 import { zonesAbove } from '../compile/route53-records';
 import { isWithin, parentOf, selfAndAncestors } from '../dns/name';
-import { givesAddresses } from '../plan/record-set';
 import { Fragment, literal, refusals } from './fragment';
 import { hadOtherFamily } from './guard-history';
 import type { HostedZone } from './hosted-zone';
@@ -170,16 +169,17 @@ function hiddenByChildren({ sets, zone, ours, live }: Context): { HIDDEN?: strin
   return lists.length > 0 ? { HIDDEN: `[${lists.join(', ')}]` } : {};
 }
 
-/** A wildcard does not answer at or beneath a name that exists (RFC 4592). A team cannot see it at synth. */
+/**
+ * A wildcard does not answer at or beneath a name that exists (RFC 4592), and a team cannot see it at
+ * synth. A wildcard of the team's own is no cure: the first of the two requests ends the answers.
+ */
 function defeatedWildcards({ sets, zone, ours, live, wanted }: Context): string {
   const names = new Set(ours.map(({ name }) => name));
-  const answered = new Set(ours.filter(givesAddresses).map(({ name }) => name));
   const isExpendable = anyOf(sets.bindings.expendable.map(({ name, view }) => ({ name, view })));
   const tops = [...names].flatMap((name) =>
     selfAndAncestors(name)
       // Nobody connects to names such as _tcp.example.com.
       .filter((top) => top.length > zone.name.length && !/^[*_]/.test(top))
-      .filter((top) => !answered.has(top) || !answered.has(`*.${top}`))
       .map((top) => ({ name, top, wildcard: `*.${parentOf(top)}` }))
       .filter(({ wildcard }) => !names.has(wildcard))
       .filter(({ wildcard }) => !isExpendable({ name: wildcard, view: zone.view, type: '' })),
@@ -187,6 +187,7 @@ function defeatedWildcards({ sets, zone, ours, live, wanted }: Context): string 
   const covered = `[for one in ${literal(tops)} : one if can(${live}[one.wildcard]) && ${wanted}[one.name][0].held == ""]`;
   const message =
     `"\${one.name} would stop the ${zone.view} wildcard \${one.wildcard} from answering at and beneath \${one.top}. ` +
-    'Give ${one.top} and *.${one.top} targets too, or ask the owner of the zone to. If no such name is in use, list ${one.wildcard} in expendable."';
+    'Create ${one.top} and *.${one.top} in one aws route53 change-resource-record-sets first, and list yours in importExisting. ' +
+    'If no such name is in use, list ${one.wildcard} in expendable."';
   return `[for one in ${covered} : ${message} if !anytrue([for name, olds in ${live} : endswith(".\${name}", ".\${one.top}")])]`;
 }

@@ -3,7 +3,7 @@ import { Vpc } from '@cdktf/provider-aws/lib/vpc';
 import { DnsLayout, Target } from 'cluster-dns';
 import { Route53Records } from 'cluster-dns/cdktf';
 import type { Aws } from '../harness';
-import { layoutProject, plain, platform, zoneLines } from './project';
+import { layoutProject, plain, platform } from './project';
 
 const address = Target.addresses('93.184.216.1');
 const record = (label: string, more = {}) => ({
@@ -171,28 +171,26 @@ export async function teamUnderWildcard(aws: Aws) {
     teams: [{ name: 'shop', zones, views: ['public'] }],
   }).team('shop');
   const project = layoutProject(aws);
-  const synth = (...labels: string[]) =>
+  const synth = (labels: string[], props = {}) =>
     project.synthStack((stack) => {
-      new Route53Records(stack, 'dns', { grant, records: labels.map((label) => record(label)) });
+      const records = labels.map((label) => record(label));
+      new Route53Records(stack, 'dns', { grant, records, ...props });
     });
+  const questions = ['shop', 'any.shop', 'any.cart'].map((label) => `${label}.example.com A`);
+  const unanswered = aws.route53.watch(zoneId, questions);
 
-  await synth('shop', 'a.cart', 'new.pay');
-  const said = await project.refusal();
-  expect(
-    said.match(
-      /\S+ would stop the public wildcard \*\.example\.com from answering at and beneath \S+/g,
-    ),
-  ).toEqual([
-    expect.stringMatching(/^a\.cart\..* cart\.example\.com\.$/),
-    expect.stringMatching(/^shop\..* shop\.example\.com\.$/),
-  ]);
-
-  await synth('shop', '*.shop', 'new.pay');
-  await project.apply();
-  expect(await zoneLines(aws, zoneId)).toHaveLength(5);
   // The wildcard never reached pay, which exists.
-  const questions = ['shop', 'any.shop', 'any.cart', 'any.pay'].map(
-    (label) => `${label}.example.com A`,
-  );
-  expect([...aws.route53.watch(zoneId, questions)]).toEqual(['any.pay.example.com A']);
+  await synth(['shop', '*.shop', 'a.cart', 'new.pay']);
+  const stopped = /(\S+) would stop the public wildcard \*\.example\.com from answering/g;
+  expect(
+    Array.from((await project.refusal()).matchAll(stopped), ([, name]) => name).sort(),
+  ).toEqual(['*.shop', 'a.cart', 'shop'].map((label) => `${label}.example.com`));
+
+  await aws.createRecordSets(zoneId, [theirs('shop'), theirs('*.shop')]);
+  await synth(['shop', '*.shop', 'a.cart', 'new.pay'], {
+    importExisting: ['shop.example.com', '*.shop.example.com'],
+    expendable: ['*.example.com'],
+  });
+  await project.apply();
+  expect([...unanswered]).toEqual(['any.cart.example.com A']);
 }

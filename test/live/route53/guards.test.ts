@@ -6,7 +6,7 @@ jest.setTimeout(900_000);
 
 beforeAll(() => jest.spyOn(console, 'warn').mockImplementation(() => undefined));
 
-test.each<[string, (aws: Aws) => Promise<void>]>([
+test.concurrent.each<[string, (aws: Aws) => Promise<void>]>([
   ['a set that was taken over is deleted only by name', takenOver],
   ["a user's own resource must leave the state before its set is taken over", ownResource],
   ["0.1.0's state upgrades with no record touched, but not with a rename", upgradeWithRename],
