@@ -45,7 +45,10 @@ test.each([
     'overlay-unsupported',
     { teams: [{ ...shop, zones: [`${'a'.repeat(50)}.`.repeat(4) + 'com'] }] },
   ],
-  ['overlapping-team-zones', { teams: [shop, { name: 'blog', zones: shop.zones }] }],
+  [
+    'overlapping-team-zones',
+    { teams: [shop, { name: 'blog', zones: shop.zones, undeclared: 'nxdomain' }] },
+  ],
   [
     'overlapping-team-zones',
     { zones, teams: ['a', 'b'].map((name) => ({ ...shop, name, views: ['cluster', 'public'] })) },

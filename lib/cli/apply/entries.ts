@@ -63,8 +63,8 @@ export function entryAt(served: Served, { title, name }: Pick<Entry, 'title' | '
 /** By title, the names that are told something else than the names around them. */
 export const entriesOf = once((served: Served): ReadonlyMap<string, Entry> => {
   const entries = new Map<string, Entry>();
-  if (served.central === undefined) return entries;
-  const { server } = served.central;
+  const { server } = served;
+  if (server === undefined) return entries;
   const probes = new Probes(plainName(server.clusterDomains[0] ?? DEFAULT_CLUSTER_DOMAIN));
   probes.addAll(server);
   // A team's ConfigMap has each zone whole, also where its records lie over the zone.

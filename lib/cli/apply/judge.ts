@@ -2,16 +2,18 @@ import { groupBy } from '../../base/collections';
 import { errorOf, type Finding } from '../../base/finding';
 import { listed } from '../../base/quote';
 import type { Problem } from '../../corefile/source';
+import { isWithin } from '../../dns/name';
 import { problemsOf, toFinding } from '../../import/check-files';
 import { peakOf } from '../../import/check/memory';
 import { warningOf } from '../cluster/health';
 import { configMapsOf, idOf } from '../cluster/snapshot';
-import { entriesOf, entryAt } from './entries';
+import { type Change, changesBetween, entriesOf, entryAt } from './entries';
 import { misfits, versionFindings } from './fit';
 import { twinFindings, writersOf } from './identity';
+import { NOT_READ } from './live';
 import { isWrittenBy, type Plan } from './plan';
 import { isConfigMap, ownersOf, type Resource } from './resource';
-import { Served } from './served';
+import { Served, TEAM_ZONE } from './served';
 
 export interface Verdict {
   /** An error refuses the plan. */
@@ -37,6 +39,7 @@ export function judge(plan: Plan, force: boolean): Verdict {
     ...wrong,
     ...(force ? [] : ofOthers),
     ...unmounted(plan),
+    ...unreadTeams(plan),
   ];
   return { findings, sides, cannotStart };
 }
@@ -132,6 +135,7 @@ function hiddenNames(plan: Plan): Finding[] {
     const writers = writersOf(entry, live);
     if (title === '*' || source?.key === undefined || writers.some((each) => managers.has(each)))
       return [];
+    if (text === TEAM_ZONE) return [];
     // It is for the layout to take a grant back.
     const teamMap = before.teamMaps.find((each) => idOf(each) === source.file);
     if (teamMap && !mounted.has(teamMap.metadata.name)) return [];
@@ -150,6 +154,22 @@ function hiddenNames(plan: Plan): Finding[] {
         'Declare the same answer, or leave the name to that writer. To take it, pass --force-conflicts.',
       ),
   );
+}
+
+/** A new name in a zone of a team whose files were too large to read. */
+function unreadTeams({ before, after }: Plan): Finding[] {
+  return before.teamMaps.flatMap((map) => {
+    const zones = Object.entries(map.data ?? {}).flatMap(([key, text]) =>
+      text === NOT_READ ? key.slice(0, -'.zone'.length) : [],
+    );
+    const isInZone = ({ title, after: added }: Change): boolean =>
+      added !== undefined &&
+      added.text !== TEAM_ZONE &&
+      zones.some((zone) => isWithin(title, zone));
+    const names = zones.length > 0 ? changesBetween(before, after).filter(isInZone) : [];
+    const message = `it is too large to be compared, and may have ${listed(names.map(({ title }) => title))} too.`;
+    return names.length > 0 ? warningOf('not-checked', idOf(map), message, 'Ask that team.') : [];
+  });
 }
 
 function mountedIn({ snapshot }: Served): Set<string> {

@@ -1,5 +1,6 @@
+import { TEAM_LABEL } from '../../compile/team-blocks';
 import { messageOf } from '../../import/read/input-error';
-import { OF_ANY_LAYOUT } from '../../kubernetes/manifest';
+import { OF_ANY_LAYOUT, type StringMap } from '../../kubernetes/manifest';
 import { CUSTOM_SNIPPETS } from '../../platforms/profile';
 import { isForbidden, type Kubectl } from '../cluster/kubectl';
 import { idOf, KINDS } from '../cluster/snapshot';
@@ -77,15 +78,37 @@ function joined(parts: readonly Live[]): Live {
 
 /** The pods of DNS, and what configures them. */
 export async function readServers(kubectl: Kubectl, { objects }: Delivery): Promise<Live> {
+  const own = byId(objects);
   const mayRunDns = objects.filter(({ kind }) => /^(ConfigMap|Deployment|DaemonSet)$/.test(kind));
   const namespaces = new Set([
     CUSTOM_SNIPPETS.namespace,
     ...mayRunDns.flatMap(({ metadata }) => metadata.namespace ?? []),
   ]);
-  return joined(
+  const all = joined(
     await Promise.all(
       Array.from(namespaces, (each) => list(kubectl, [KINDS, '-n', each], `in ${each}`)),
     ),
+  );
+  const read = Array.from(all.objects, ([id, object]) =>
+    own.has(id) || !isLargeTeamMap(object) ? object : { ...object, data: withoutText(object.data) },
+  );
+  return { ...all, objects: byId(read) };
+}
+
+/** About 3,000 records. Following each of a few such teams' names would take minutes. */
+const LARGEST_READ_BYTES = 100 * 1024;
+
+/** Stands in for the text of such a team's files. */
+export const NOT_READ = '; not read\n';
+
+function isLargeTeamMap({ metadata, data = {} }: Resource): boolean {
+  const bytes = Object.values(data).reduce((sum, { length }) => sum + length, 0);
+  return metadata.labels?.[TEAM_LABEL] !== undefined && bytes > LARGEST_READ_BYTES;
+}
+
+function withoutText(data: StringMap = {}): StringMap {
+  return Object.fromEntries(
+    Object.keys(data).flatMap((key) => (key.endsWith('.zone') ? [[key, NOT_READ]] : [])),
   );
 }
 

@@ -1,6 +1,7 @@
 import { LOOPBACK } from '../../compile/server';
 import { TEAM_LABEL } from '../../compile/team-blocks';
-import type { Block, Server } from '../../corefile/server';
+import { withoutPassGuards } from '../../compile/template-pass';
+import { type Block, Server } from '../../corefile/server';
 import type { Source } from '../../corefile/source';
 import { autoZoneOf } from '../../corefile/trace/auto';
 import type { Ending, Trace } from '../../corefile/trace/trace';
@@ -49,6 +50,8 @@ export class Served {
   readonly cluster: Cluster;
   /** Cluster DNS, or on GKE our server behind it. */
   readonly central?: Process;
+  /** Its Corefile, to be asked. */
+  readonly server?: Server;
   readonly teamServer?: Process;
   readonly teamAddress?: string;
   readonly teamMaps: readonly Resource[];
@@ -78,7 +81,14 @@ export class Served {
         workload?.object.root.get('spec', 'replicas').text !== '0',
     );
     this.central = inUse.find(({ workload }) => !isBehindNodeCache(workload)) ?? inUse[0];
-    const blocks = this.central?.server.blocks ?? [];
+    const { set, options } = this.central?.server ?? {};
+    // The EKS add-on's Corefile is written to survive a pass through a template engine.
+    const text = set && withoutPassGuards(set.main.text);
+    this.server =
+      set && options && text && text !== set.main.text
+        ? new Server({ ...set, main: { ...set.main, text } }, options)
+        : this.central?.server;
+    const blocks = this.server?.blocks ?? [];
     // A stand-in for an unknown platform's Corefile may have another port than the keys.
     const main =
       this.central?.from === 'platform'
@@ -116,8 +126,8 @@ export class Served {
 
   /** `name` has its final dot. */
   ask(name: string, type: string): Said {
-    if (this.central === undefined) return { otherwise: KUBERNETES, isCertain: false };
-    const { server } = this.central;
+    const { server } = this;
+    if (server === undefined) return { otherwise: KUBERNETES, isCertain: false };
     const traceOf = (asked: string): Trace =>
       follow(server, { name: asked, type, port: this.port }, false);
     let trace = traceOf(name);

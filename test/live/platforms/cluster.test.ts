@@ -218,13 +218,21 @@ describe('the EKS add-on', () => {
     const plain = new DnsLayout({ name: 'addon', platform: Platform.selfManaged(options) });
     const objects = clusterObjects(plain, { replicas: replicaCount });
     find(objects, 'ConfigMap', 'cluster-dns').data.Corefile = corefile;
-    await cluster.apply(objects, { fieldManager: 'cluster-dns-default' });
+    await cluster.apply(objects, { fieldManager: 'eks' });
     await cluster.rollout('kube-system', 'deployment/coredns');
     await eventually(async () => expect(await pods('k8s-app=kube-dns')).toHaveLength(1));
   }
 
   beforeAll(async () => {
     await inSystem('delete', 'configmaps', '-l', 'cluster-dns/team');
+    await deleteConfigMap(cluster, 'coredns-custom');
+    await inSystem(
+      'delete',
+      'deployments,services,configmaps,serviceaccounts,pdb,clusterroles,clusterrolebindings',
+      '-l',
+      'app.kubernetes.io/instance=default',
+    );
+    await inSystem('delete', 'pods', '-l', 'k8s-app=kube-dns', '--now');
     await installAddon();
     await deploy(cluster, { layout });
     await cluster.rollout('kube-system', 'deployment/cluster-dns-teams');
