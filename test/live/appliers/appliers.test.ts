@@ -135,7 +135,7 @@ describe.each(TOOLS)('$name', (tool) => {
     await expectNames(all);
   });
 
-  test('keeps a key of kube-dns, until the layout has no stub domains', async () => {
+  test('keeps a key of kube-dns, also when the layout has no stub domains', async () => {
     const sync = tool.start();
     const theirs = { upstreamNameservers: '["10.0.0.2"]' };
     await byHand(configMap('kube-dns', theirs));
@@ -145,9 +145,13 @@ describe.each(TOOLS)('$name', (tool) => {
     await sync(objects);
     expect(await dataOf('kube-dns')).toEqual({ ...theirs, ...stubs.data });
 
-    // Stub domains that stayed would lead to a Service that is gone.
-    await sync(clusterObjects(layoutOf(['a.test'])));
-    expect(await stored([stubs, find(objects, 'Service', 'kube-dns-central')])).toEqual([]);
+    // The stub domains stay, and so does the Service that they lead to, until `apply` removes both.
+    const [plain, central] = [layoutOf(['a.test']), find(objects, 'Service', 'kube-dns-central')];
+    await sync(clusterObjects(plain));
+    expect(await dataOf('kube-dns')).toEqual({ ...theirs, ...stubs.data });
+    expect(await stored([central])).toHaveLength(1);
+    await deploy(api, { layout: plain }, { flags: '--force-conflicts' });
+    expect([await dataOf('kube-dns'), await stored([central])]).toEqual([theirs, []]);
   });
 
   test(`deletes keys that were applied by hand, without ${tool.guard}`, async () => {
