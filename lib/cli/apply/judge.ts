@@ -46,8 +46,10 @@ export function judge(plan: Plan, force: boolean): Verdict {
 
 const stops = ({ stopsStartup }: Problem): boolean => stopsStartup === true;
 
-/** Where CoreDNS starts, and then exits, is killed, or never reads the keys. */
-const ALSO_REFUSED = ['forwarding-loop', 'platform-memory', 'unread-config-map', 'unused-key'];
+/** CoreDNS starts, and then exits or is killed. */
+const STOPS_LATER = ['forwarding-loop', 'platform-memory'];
+/** For others' keys, `hiddenNames` says what that costs. */
+const NEVER_READ = ['unread-config-map', 'unused-key'];
 
 /** What `check` would newly find. */
 function newProblems(plan: Plan, was: readonly Problem[], is: readonly Problem[]): Finding[] {
@@ -80,11 +82,9 @@ function newProblems(plan: Plan, was: readonly Problem[], is: readonly Problem[]
       return [{ ...finding, message: `CoreDNS could not start: ${finding.message}`, fix }];
     }
     if (!isNew(problem)) return [];
+    const isGrave = severity === 'error' || rule === 'platform-memory';
     const isRefused =
-      rule === 'platform-memory' ||
-      (severity === 'error' &&
-        ALSO_REFUSED.includes(rule) &&
-        (rule !== 'unused-key' || isWritten(problem)));
+      isGrave && (STOPS_LATER.includes(rule) || (NEVER_READ.includes(rule) && isWritten(problem)));
     // The synth has warned of what lies in this output alone.
     return isRefused ? [{ ...finding, severity: 'error' }] : severity === 'error' ? [warning] : [];
   });

@@ -126,6 +126,8 @@ describe('on k3s', () => {
 
 describe('on a self-managed cluster', () => {
   const base = { name: 'prod', platform: selfManaged };
+  // The new CoreDNS would not read these keys.
+  beforeAll(() => api.kubectl(['-n', 'kube-system', 'delete', 'configmap/coredns-custom']));
 
   test('kube-dns is applied only when the pods behind it are up', async () => {
     const command = startApply(clusterDns(base).applyCommand(), api.env);
