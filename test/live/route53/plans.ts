@@ -43,7 +43,7 @@ export async function balancerZones(aws: Aws) {
 // The emulator has no add-ons, so this goes as far as the plan.
 export async function eksAddon(aws: Aws) {
   const layout = new DnsLayout({
-    platform: Platform.eksAddon({ coreDnsVersion: '1.11.4' }),
+    platform: Platform.eksAddon({ coreDnsVersion: 'v1.11.4-eksbuild.2' }),
     records: [{ name: '*.prod.internal', cluster: Target.suffix('prod.svc.cluster.local') }],
   });
   const options = {
