@@ -41,9 +41,8 @@ test('self-managed pods use their own cache with no change on the node', async (
 describe('where the platform owns kube-dns', () => {
   let before;
   beforeAll(async () => {
-    // The snippets come first, so that the platform's pods start with them.
-    await lab.deploy(cluster, onK3s(undefined));
     await lab.deploy(cluster, platformDns);
+    await lab.deploy(cluster, onK3s(undefined));
     before = await kubeDns();
     const layout = onK3s(NodeCache.dnsmasq({ localCoreDns: true }));
     await lab.deploy(cluster, layout);

@@ -3,13 +3,7 @@ import { App, Chart } from 'cdk8s';
 import { DnsLayout, Platform, Target } from 'cluster-dns';
 import { Autoscaling, ClusterDns } from 'cluster-dns/cdk8s';
 import { apply as applyTo } from '../apply/command';
-import {
-  coreDnsVersion,
-  eventually,
-  scratchFolder,
-  startCluster,
-  startUpstream,
-} from '../harness';
+import { coreDnsVersion, eventually, scratchFolder, startCluster, startUpstream } from '../harness';
 import { expectNoLoss } from '../steady-load';
 
 // The tests are one cluster's history, and run in this order. guides/ has the takeover from kubeadm
