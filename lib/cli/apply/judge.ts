@@ -135,7 +135,8 @@ function hiddenNames(plan: Plan): Finding[] {
     const writers = writersOf(entry, live);
     if (title === '*' || source?.key === undefined || writers.some((each) => managers.has(each)))
       return [];
-    if (text === TEAM_ZONE) return [];
+    // On EKS, the add-on may send a zone to the team server before that exists.
+    if (text === TEAM_ZONE || text === `forwarded to ${after.teamAddress}`) return [];
     // It is for the layout to take a grant back.
     const teamMap = before.teamMaps.find((each) => idOf(each) === source.file);
     if (teamMap && !mounted.has(teamMap.metadata.name)) return [];

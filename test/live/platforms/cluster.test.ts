@@ -122,6 +122,7 @@ describe('self-managed', () => {
       teams: [{ name: 'shop', zones: ['example.com'], undeclared: 'upstream' }],
     };
     const granted = new DnsLayout(zone);
+    await deleteConfigMap(cluster, 'cluster-dns-team-shop');
     await deploy(cluster, { layout: new DnsLayout({ platform }) });
     await cluster.rollout('kube-system', 'deployment/coredns');
     writeFileSync(join(folder, 'grant.json'), JSON.stringify(granted.team('shop')));
