@@ -108,7 +108,7 @@ test("a hand-written key's zone is refused, until the key is replaced in the sam
       /served twice[^]*--replace-key/,
     );
     const { output } = await deploy(cluster, layoutOf(base), { flags: '--replace-key lab.server' });
-    expect(output).toMatch(/Waiting for CoreDNS to load[^]*Confirmed: 1 replica answered 2 names/);
+    expect(output).toMatch(/Confirmed: 1 replica answered 2 names/);
     expect(await keys()).not.toHaveProperty(['lab.server']);
     expect(await addressOf('db.test')).toBe('192.0.2.1');
   }));
@@ -192,7 +192,7 @@ test('the last team goes with no loss, through a killed run, two at once, and a 
     const killed = spawn(['node', '--import', 'tsx', main, ...(await argumentsOf(command))], {
       env,
     });
-    await killed.waitForLog(/Waiting for CoreDNS to load/);
+    await eventually(async () => !('shop.test.server' in (await keys())), { interval: 50 });
     killed.signal('SIGKILL');
     await get('deployment/cluster-dns-teams');
 
