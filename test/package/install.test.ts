@@ -81,7 +81,7 @@ describe('from the tarball', () => {
     const expected = {
       'self-managed': /name: kube-dns[^]*aws_route53_record/,
       k3s: /kind: DaemonSet/,
-      kubeadm: /name: kube-dns[^]*--force-conflicts/,
+      kubeadm: /name: coredns[^]*name: kube-dns/,
       eks: /aws_eks_addon[^]*aws_route53_record/,
       'busy-cluster': /PreferSameNode/,
       'app-team': /cart \d+ IN CNAME traefik\.ingress\.svc/,
@@ -96,6 +96,7 @@ describe('from the tarball', () => {
     test.each(Object.entries(expected))('%s synthesizes', async (template, output) => {
       const project = template === 'self-managed' ? both : await init(both, template);
       await npm(project, 'run', 'synth');
+      await npm(project, 'run', 'test', '--if-present');
       expect(outputOf(project)).toMatch(output);
     });
 
