@@ -69,7 +69,8 @@ async function change() {
 }
 
 async function expectNothingLeft() {
-  const kinds = 'deploy,ds,pdb,svc,cm,sa,role,rolebinding,clusterrole,clusterrolebinding';
+  const kinds =
+    'deploy,ds,pdb,svc,cm,sa,role,rolebinding,clusterrole,clusterrolebinding,validatingadmissionpolicies,validatingadmissionpolicybindings';
   const { stdout } = await cluster.kubectl(['get', kinds, '-A', '-o', 'name']);
   expect(stdout).not.toContain('cluster-dns');
   await resolves('nas.example.com', []);
